@@ -1,0 +1,1 @@
+"""Threshold curves, folds, certification and calibration."""

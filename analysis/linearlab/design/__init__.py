@@ -1,0 +1,1 @@
+"""Formula -> terms -> learned encoding -> row blocks."""

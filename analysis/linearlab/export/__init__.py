@@ -1,0 +1,1 @@
+"""Reports, scripts and spreadsheets."""

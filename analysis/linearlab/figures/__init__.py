@@ -1,0 +1,1 @@
+"""Records -> plotly figures, for the pages and the report alike."""

@@ -1,0 +1,1 @@
+"""Tests, intervals, effects and diagnostics at the estimates."""

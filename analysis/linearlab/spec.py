@@ -1,0 +1,192 @@
+"""The request for a model, with no data. The form, the formula box, the command line and `fit` all build one."""
+
+from typing import Any, Literal, Self, get_args
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+
+from linearlab.findings import InputError, quoted, unknown
+
+ModelName = Literal[
+    "linear",
+    "logistic",
+    "multinomial",
+    "lda",
+    "gaussian",
+    "binomial",
+    "quasibinomial",
+    "poisson",
+    "quasipoisson",
+    "negative_binomial",
+    "gamma",
+    "inverse_gaussian",
+    "tweedie",
+]
+Link = Literal["identity", "log", "logit", "probit", "cloglog", "inverse", "sqrt"]
+Method = Literal["firth", "ridge", "lasso", "lad"]
+Solver = Literal["gd", "sgd", "steepest", "cg", "newton", "bfgs"]
+Covariance = Literal["HC0", "HC1", "HC2", "HC3"]
+Rebalance = Literal["weights", "undersample", "oversample", "smote"]
+Scaling = Literal["none", "standard", "whiten"]
+Label = bool | int | float | str
+
+BINOMIAL_MODELS = ("logistic", "binomial", "quasibinomial")
+CLASS_MODELS = ("multinomial", "lda")
+ROLES = ("weights", "frequency", "trials", "exposure", "offset", "cluster")
+
+_PROBABILITY_LINKS: tuple[Link, ...] = ("logit", "probit", "cloglog", "log", "identity")
+_POSITIVE_LINKS: tuple[Link, ...] = ("log", "identity", "inverse", "sqrt")
+# The first link of each model is its default.
+LINKS: dict[str, tuple[Link, ...]] = {
+    **dict.fromkeys(get_args(ModelName), _POSITIVE_LINKS),
+    **dict.fromkeys(BINOMIAL_MODELS, _PROBABILITY_LINKS),
+    **dict.fromkeys(("linear", "gaussian"), ("identity", "log", "inverse", "sqrt")),
+    **dict.fromkeys(CLASS_MODELS, ("logit",)),
+}
+
+
+class Record(BaseModel):
+    """A frozen, validated record that can be written as JSON."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", ser_json_inf_nan="strings")
+
+
+class Spec(Record):
+    """What to fit. Build one with `Spec.of`, which explains a bad option in plain words."""
+
+    formula: str
+    model: ModelName = "linear"
+    link: Link | None = None
+    power: float | None = Field(None, gt=1, lt=2)
+    method: Method | None = None
+    penalty: float | None = Field(None, gt=0, allow_inf_nan=False)
+
+    weights: str | None = None
+    frequency: str | None = None
+    trials: str | None = None
+    exposure: str | None = None
+    offset: str | None = None
+    cluster: str | None = None
+
+    cov: Covariance | None = None
+    confidence: float = Field(0.95, ge=0.5, lt=1)
+    positive: Label | None = None
+    reference: dict[str, Label] = {}
+    priors: dict[Label, float] | Literal["equal"] | None = None
+    missing: Literal["drop", "fill"] = "drop"
+
+    rebalance: Rebalance | None = None
+    ratio: float = Field(1.0, gt=0, allow_inf_nan=False)
+
+    solver: Solver | None = None
+    rate: float | None = Field(None, gt=0, allow_inf_nan=False)
+    start: tuple[float, ...] | None = None
+    iterations: int | None = Field(None, gt=0, le=5_000_000)
+    scaling: Scaling | None = None
+
+    @classmethod
+    def of(cls, formula: str, **options: Any) -> Self:
+        try:
+            return cls(formula=formula, **{name: value for name, value in options.items() if value is not None})
+        except ValidationError as invalid:
+            raise _explained(invalid) from None
+
+    def changed(self, **options: Any) -> Self:
+        return self.of(**(dict(self) | options))
+
+    def __hash__(self) -> int:
+        return hash(self.model_dump_json())
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The keyword arguments of `fit` that differ from their defaults."""
+        return {"model": self.model} | self.model_dump(exclude_defaults=True, exclude={"formula"})
+
+    @property
+    def link_name(self) -> Link:
+        return self.link or LINKS[self.model][0]
+
+    @property
+    def roles(self) -> dict[str, str]:
+        """Role -> column, for the roles in use."""
+        return {role: column for role in ROLES if (column := getattr(self, role)) is not None}
+
+    @property
+    def is_least_squares(self) -> bool:
+        return self.model in ("linear", "gaussian") and self.link_name == "identity"
+
+    @property
+    def is_penalised(self) -> bool:
+        return self.method in ("ridge", "lasso")
+
+    @field_validator("positive", "reference", mode="before")
+    @classmethod
+    def _plain_labels(cls, value: Any) -> Any:
+        """NumPy scalars become Python's, so that True does not turn into 1.0."""
+        if isinstance(value, dict):
+            return {column: cls._plain_labels(label) for column, label in value.items()}
+        return value.item() if hasattr(value, "item") else value
+
+    @model_validator(mode="after")
+    def _options_agree(self) -> Self:
+        model, binomial = self.model, self.model in BINOMIAL_MODELS
+        robust = self.cov or self.cluster
+        conflicts = [
+            (self.link_name not in LINKS[model], f"The {model} model takes the link {quoted(LINKS[model])} only."),
+            (model == "tweedie" and not self.power, "Tweedie needs a power between 1 and 2. Try power=1.5."),
+            (model != "tweedie" and self.power, "A power applies to the tweedie model only. Leave it out."),
+            (self.trials and not binomial, "Trials apply to binomial models only. Use model='binomial'."),
+            (self.priors and model != "lda", "Priors apply to LDA only. Leave them out."),
+            (self.penalty and not self.is_penalised, "A penalty needs the method 'ridge' or 'lasso'."),
+            (
+                self.exposure and self.link_name not in ("log", "cloglog"),
+                "Exposure multiplies the mean, so it needs a log link. Use one, or give an offset instead.",
+            ),
+            (
+                self.method == "firth" and (model not in ("logistic", "binomial") or self.link_name != "logit"),
+                "Firth's method applies to logistic regression with the logit link only.",
+            ),
+            (
+                self.method == "lad" and not self.is_least_squares,
+                "Least absolute deviations apply to the linear model only. Use model='linear'.",
+            ),
+            (
+                robust and (self.is_penalised or self.method == "lad" or self.rebalance),
+                "Robust and clustered errors do not apply to ridge, lasso, least absolute deviations "
+                "or a rebalanced fit. Leave out one of the two.",
+            ),
+            (
+                self.cluster and self.cov in ("HC2", "HC3"),
+                "Clustered errors come as HC0 or HC1 (the default). Leave out cov.",
+            ),
+            (model in CLASS_MODELS and self.offset, f"The {model} model takes no offset. Leave it out."),
+            (
+                model == "lda" and (robust or self.method or self.solver),
+                "LDA has its own solver and no standard errors. Leave out method, solver, cov and cluster.",
+            ),
+            (
+                self.rebalance and (self.trials or not (binomial or model == "lda")),
+                "Rebalancing needs a logistic or LDA model with one two-class label a row.",
+            ),
+            (
+                self.solver and self.method in ("firth", "ridge", "lasso"),
+                f"The method '{self.method}' has its own solver. Leave out solver.",
+            ),
+            (
+                not self.solver and (self.rate or self.start or self.iterations or self.scaling),
+                "Rate, start, iterations and scaling belong to a descent solver. Choose one, such as solver='gd'.",
+            ),
+        ]
+        for conflict, message in conflicts:
+            if conflict:
+                raise ValueError(message)
+        return self
+
+
+def _explained(invalid: ValidationError) -> InputError:
+    error = invalid.errors()[0]
+    if not error["loc"]:
+        return InputError(str(error["ctx"]["error"]))
+    option = error["loc"][0]
+    if error["type"] == "extra_forbidden":
+        return unknown("option", option, Spec.model_fields)
+    return InputError(f"The option {option} cannot be {error['input']!r}. {error['msg'].replace('Input', 'It')}.")
