@@ -41,7 +41,7 @@ class Preparation(Record):
     """The options of `read_table`. One that is left out is worked out from the file."""
 
     encoding: str | None = None
-    separator: str | None = Field(None, pattern=r'^[\x01-\x09\x1c-\x21\x23-\x2f:;@^|~]$')
+    separator: str | None = Field(None, pattern=r"^[\x01-\x09\x1c-\x21\x23-\x2f:;@^|~]$")
     sheet: str | None = None
     header: int | None = Field(None, ge=0)
     footer: int | None = Field(None, ge=0, le=10_000)

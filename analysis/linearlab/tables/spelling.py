@@ -6,7 +6,7 @@ import unicodedata
 YES = frozenset("1 true t yes y positive pos ja j oui sí si sim tak да wahr vrai verdadero 是 はい 예".split())
 NO = frozenset("0 false f no n negative neg nein nee non não nao nie нет falsch faux falso 否 いいえ 아니요".split())
 
-SPREADSHEET_ERROR = r"#(n/a|nv|name\?|\pL[\pL/0!¡]*!|#+)|err:\d+"
+SPREADSHEET_ERROR = r"#(n/a|nv|name\?|[^ ]+!|##+)|err:\d+"
 NOT_AVAILABLE = frozenset(["na", "n/a", "n.a.", "nan", "<na>", "nat", "null", r"\n", "?"])
 # These are missing among numbers or dates, where they cannot be labels.
 NO_VALUE = NOT_AVAILABLE | {
@@ -19,13 +19,13 @@ _WHOLE_WITH_POINT = re.compile(r"(-?\d+)\.0+")
 
 
 def tidy(text: str) -> str:
-    """The text in composed Unicode form, without padding, invisible characters or repeated spaces."""
-    return " ".join(_INVISIBLE.sub("", unicodedata.normalize("NFC", text)).split())
+    """The text in composed Unicode form, without padding or invisible characters."""
+    return _INVISIBLE.sub("", unicodedata.normalize("NFC", text)).strip()
 
 
 def label_key(value: object) -> str:
     """Equal for labels that differ only by case, padding or Unicode form, and for 1, 1.0 and '1'."""
-    text = tidy(unicodedata.normalize("NFKC", str(value))).casefold()
+    text = " ".join(tidy(unicodedata.normalize("NFKC", str(value))).casefold().split())
     whole = _WHOLE_WITH_POINT.fullmatch(text)
     return whole[1] if whole else text
 

@@ -1,0 +1,218 @@
+"""Decides what each column of text holds, over all its rows, and reads it."""
+
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from linearlab.findings import Finding
+from linearlab.tables.cells import Readings, as_strings, distinct, is_missing, is_word_for_missing, matches, plain
+from linearlab.tables.dates import date_readings, plain_dates
+from linearlab.tables.labels import as_written, read_labels
+from linearlab.tables.numbers import are_codes, is_currency, number_readings, plain_numbers
+from linearlab.tables.preparation import ColumnType, Preparation, Style
+
+_SAMPLE_CELLS = 300
+# Up to this many different whole numbers, with words among them, are a scale such as 0, 1, 2, 3+.
+_SCALE_POINTS = 12
+
+
+def _no_cells() -> pd.Series:
+    return pd.Series(dtype="str")
+
+
+@dataclass(frozen=True)
+class Column:
+    """`unread` and `doubtful` hold, by row position, the cells that are no number or date, or could be two.
+
+    A column with doubtful cells also keeps its text, as `written`.
+    """
+
+    kind: ColumnType
+    values: pd.Series
+    style: Style = field(default_factory=Style)
+    findings: list[Finding] = field(default_factory=list)
+    unread: pd.Series = field(default_factory=_no_cells)
+    doubtful: pd.Series = field(default_factory=_no_cells)
+    written: pd.Series | None = None
+    is_assumed: bool = False
+    shows_convention: bool = False
+
+
+@dataclass(frozen=True)
+class _Draft:
+    """A number or date column, read once for each different text, whose convention is yet to be settled."""
+
+    kind: ColumnType
+    texts: pa.Array
+    codes: np.ndarray
+    readings: Readings
+    strays: np.ndarray
+    unit: str
+
+    @property
+    def style(self) -> Style:
+        proven = self.readings.proven
+        return Style(convention=proven[0] if len(proven) == 1 else "", unit=self.unit)
+
+    def cells(self, chosen: np.ndarray) -> pd.Series:
+        rows = np.flatnonzero(chosen[self.codes])
+        return as_strings(self.texts.take(self.codes[rows])).set_axis(rows)
+
+
+def read_columns(
+    cells: dict[str, pa.ChunkedArray], types: Mapping[str, ColumnType], preparation: Preparation, trust_point: bool
+) -> dict[str, Column]:
+    """Empties `cells` as it goes, to free their memory.
+
+    A column's own cells settle its decimal mark or date order. Failing that, the option does, then the other
+    columns if they agree, then the style learned earlier. With `trust_point`, 1.234 is last of all a decimal.
+    """
+
+    def draft(name: str) -> Column | _Draft:
+        codes = [code.strip().lower() for code in preparation.missing_codes.get(name, ()) if isinstance(code, str)]
+        column = cells.pop(name)
+        if codes:
+            column = _blanked(column, lambda texts: pc.is_in(pc.utf8_lower(texts), pa.array(codes)))
+        return _draft(name, column, types.get(name), preparation.styles.get(name))
+
+    names = list(cells)
+    with ThreadPoolExecutor(min(pa.cpu_count(), 8)) as pool:
+        drafts = dict(zip(names, pool.map(draft, names), strict=True))
+    options = {"number": preparation.decimal, "date": preparation.date_order}
+    shown = {kind: {d.style.convention for d in drafts.values() if d.kind == kind} - {""} for kind in options}
+
+    def settled(name: str, found: Column | _Draft) -> Column:
+        if found.kind not in options:
+            assert isinstance(found, Column)
+            return found
+        agreed = "".join(shown[found.kind]) if len(shown[found.kind]) == 1 else ""
+        learned = preparation.styles.get(name, Style()).convention
+        is_mixed = isinstance(found, _Draft) and len(found.readings.proven) > 1
+        given = found.style.convention or options[found.kind]
+        style = found.style.model_copy(update={"convention": given or ("" if is_mixed else agreed or learned)})
+        if isinstance(found, Column):
+            return replace(found, style=style)
+        return _finished(found, style, trust_point and not is_mixed and "," not in shown["number"], not given)
+
+    return {name: settled(name, drafts.pop(name)) for name in names}
+
+
+def _finished(draft: _Draft, style: Style, trust_point: bool, is_assumed: bool) -> Column:
+    doubtful = draft.readings.doubtful & ~draft.strays
+    if not style.convention and trust_point and draft.kind == "number":
+        doubtful &= matches(draft.texts, ".*,.*")
+    values = pd.Series(draft.readings.under(style.convention)).mask(draft.strays).to_numpy()
+    is_settled = style.convention or not doubtful.any()
+    return Column(
+        draft.kind,
+        pd.Series(values[draft.codes]),
+        style,
+        unread=draft.cells(draft.strays),
+        doubtful=_no_cells() if is_settled else draft.cells(doubtful),
+        written=None if is_settled else as_written(draft.texts.take(draft.codes)),
+        is_assumed=is_assumed and bool(style.convention and doubtful.any()),
+        shows_convention=bool(draft.style.convention),
+    )
+
+
+def _draft(name: str, cells: pa.ChunkedArray, wanted: ColumnType | None, learned: Style | None) -> Column | _Draft:
+    if wanted == "text":
+        return Column("text", as_written(cells))
+    if wanted != "label":
+        sample = _sample(cells)
+        if (column := _plain(cells, sample, wanted)) is not None:
+            return column
+        if wanted or matches(plain(sample), r"(?s).*\p{Nd}.*").mean() >= 0.2 or is_missing(plain(sample)).any():
+            cleaned = _blanked(cells, is_word_for_missing)
+            sample = _sample(cleaned)
+            if (len(sample) or wanted) and (column := _plain(cleaned, sample, wanted)) is not None:
+                return column
+            if (draft := _formatted(cells, sample, wanted, learned)) is not None:
+                return draft
+    return Column("label", *read_labels(name, cells))
+
+
+def _blanked(cells: pa.ChunkedArray, is_blank: Callable[[pa.ChunkedArray], pa.ChunkedArray]) -> pa.ChunkedArray:
+    trimmed = pc.utf8_trim_whitespace(cells)
+    return pc.if_else(is_blank(trimmed), None, trimmed)
+
+
+def _sample(cells: pa.ChunkedArray) -> pa.Array:
+    """Different texts from three places. A sample only picks the way to try; every cell is then checked."""
+    present = cells.drop_null() if cells.null_count > len(cells) / 2 else cells
+    third = _SAMPLE_CELLS // 3
+    starts = (0, max(len(present) // 2, third), max(len(present) - third, 2 * third))
+    chunks = [chunk for start in starts for chunk in present[start : start + third].chunks]
+    sample = pc.unique(pa.chunked_array(chunks, cells.type)).drop_null()
+    return sample if len(sample) or present is not cells else pc.unique(cells).drop_null()[:_SAMPLE_CELLS]
+
+
+def _plain(cells: pa.ChunkedArray, sample: pa.Array, wanted: ColumnType | None) -> Column | None:
+    if wanted != "date" and (numbers := plain_numbers(cells, sample)):
+        return Column(
+            "number", pd.Series(numbers[0], copy=False), Style(convention=numbers[1]), shows_convention=bool(numbers[1])
+        )
+    if wanted != "number" and (dates := plain_dates(cells, sample)) is not None:
+        return Column("date", pd.Series(dates))
+    return None
+
+
+def _formatted(
+    cells: pa.ChunkedArray, sample: pa.Array, wanted: ColumnType | None, learned: Style | None
+) -> _Draft | None:
+    def read(kind: ColumnType, texts: pa.Array) -> Readings:
+        return date_readings(texts, bool(wanted)) if kind == "date" else number_readings(texts)
+
+    kinds: list[ColumnType] = ["number", "date"]
+    fit = {kind: read(kind, plain(sample)).readable.sum() for kind in kinds if not wanted}
+    kind = wanted or max(fit, key=fit.__getitem__)
+    if not wanted and fit[kind] < max(len(sample) / 5, 1):
+        return None
+    written, codes = distinct(cells)
+    texts, counts = plain(written), np.bincount(codes, minlength=len(written))
+    readings = read(kind, texts)
+    unit, readable = _with_unit(readings, counts, learned)
+    draft = _Draft(kind, written, codes, readings, ~readable & ~is_missing(texts), unit)
+    return draft if wanted or _is_convincing(draft, texts, readable, counts) else None
+
+
+def _with_unit(readings: Readings, counts: np.ndarray, learned: Style | None) -> tuple[str, np.ndarray]:
+    """The column's one unit, and the texts that are numbers in it. 3 lb among kilograms is not."""
+    readable = readings.readable
+    if readings.units is None or not readable.any():
+        return "", readable
+    names, codes = distinct(pa.chunked_array([pc.utf8_trim_whitespace(readings.units)]))
+    units, uses = names.to_pylist(), np.bincount(codes, counts * readable)
+    used = [units[i] for i in np.argsort(-uses, kind="stable") if uses[i]]
+    unit = learned.unit if learned else used[0]
+    # A currency sign is often on some cells only, and does not change what a number means.
+    unit = unit or next((name for name in used[:2] if name and is_currency(name)), "")
+    bare_fits = (learned is not None or is_currency(unit)) or (readings.under("") == 0)
+    is_bare, has_unit = (np.array([name == wanted for name in units])[codes] for wanted in ("", unit))
+    return unit, readable & (has_unit | (is_bare & bare_fits))
+
+
+def _is_convincing(draft: _Draft, texts: pa.Array, readable: np.ndarray, counts: np.ndarray) -> bool:
+    """Whether these are numbers or dates, perhaps with stray words, and not labels that have digits in them."""
+    different, words = readable.sum(), draft.strays.sum()
+    cells, stray_cells = counts[readable].sum(), counts[draft.strays].sum()
+    if not different or (words > max(3, different / 10) and stray_cells > cells / 10):
+        return False
+    if draft.kind == "date":
+        return bool(stray_cells < cells / 2 or different > _SCALE_POINTS)
+    if are_codes(texts.filter(readable)):
+        return False
+    if draft.unit.isalpha() and not is_currency(draft.unit):
+        # 4G and 12B are labels; 36 months and 71.5kg are amounts.
+        is_set_off = matches(texts.filter(readable), r".*[ .,].*").any()
+        if not is_set_off and (different <= _SCALE_POINTS or words or draft.unit.isupper()):
+            return False
+    if not words or different > _SCALE_POINTS:
+        return True
+    is_scale = (draft.readings.under("")[readable] % 1 == 0).all() and different < 0.7 * cells
+    return bool(stray_cells < cells / 2 and not is_scale)

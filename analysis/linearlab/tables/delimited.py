@@ -1,0 +1,203 @@
+"""Delimited text -> blocks of cells. Regular stretches go through Arrow; the rest, row by row, through `csv`."""
+
+import codecs
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import IO, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from linearlab.findings import Finding, InputError
+from linearlab.tables.layout import HEAD_ROWS, Layout, Row, find_layout, shape_of
+from linearlab.tables.limits import MOST_LINE_CHARACTERS
+from linearlab.tables.preparation import Preparation
+from linearlab.tables.rows import Block
+from linearlab.tables.source import NOT_A_TABLE, encoding_of
+
+SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "vertical bars", ",": "commas", " ": "spaces"}
+ENCODINGS = {"utf-8": "UTF-8", "utf-16": "UTF-16", "cp1252": "Windows-1252", "gb18030": "GB18030"}
+
+_HEAD_CHARACTERS = 1 << 19
+_BLOCK_CHARACTERS = 1 << 22
+_CONTROL = re.compile(r"[\x01-\x08\x0e-\x19]")
+_MARKUP = re.compile(r'\s*(\[\s*)?\{\s*"[^"]*"\s*:|\s*<(!doctype|html|\?xml|table)|%PDF-', re.I)
+_QUOTED = re.compile(r'"[^"]*"')
+
+
+@dataclass(frozen=True)
+class Delimited:
+    """A text file whose layout is known."""
+
+    text: io.TextIOWrapper
+    separator: str
+    layout: Layout
+    # R quotes every label, so there a bare NA is missing and a quoted one is a label.
+    bare_na_is_missing: bool
+    # Arrow takes a quote after a space as part of the value.
+    pads_quotes: bool
+
+    @classmethod
+    def open(cls, stream: IO[bytes], preparation: Preparation) -> Self:
+        encoding = preparation.encoding or encoding_of(stream)
+        stream.seek(0)
+        try:
+            text = io.TextIOWrapper(stream, encoding)
+        except (LookupError, ValueError):
+            raise InputError(f"There is no encoding '{encoding}'. Try utf-8, utf-16, cp1252 or gb18030.") from None
+        head = _whole_lines(text, _HEAD_CHARACTERS).removeprefix("\ufeff")
+        if len(_CONTROL.findall(head)) > len(head) / 200 or head.count("\0") > len(head) / 2 or _MARKUP.match(head):
+            raise InputError(NOT_A_TABLE)
+        lines = _split(head)[: HEAD_ROWS + (preparation.header or 0)]
+        declared = re.fullmatch(r'"?sep=([\t;|,])"?\W*', lines[0]) if lines else None
+        if declared:
+            lines[0] = "\n"
+        separator = preparation.separator or (declared[1] if declared else _find_separator(lines))
+        body = "".join(lines[1:])
+        quotes_labels = '"' in body and not re.search(
+            r"[^\W\d]", re.sub(r"NaN|NA|TRUE|FALSE|Inf|e[-+]", "", _QUOTED.sub("", body))
+        )
+        # In a comma-separated file an extra field is as likely to be an unquoted decimal comma as a row name.
+        row_names = separator != "," or body.startswith('"')
+        layout = find_layout(_head_rows(lines, separator), preparation.header, row_names)
+        layout = replace(layout, findings=(*_assumed(encoding, separator, layout), *layout.findings))
+        return cls(text, separator, layout, quotes_labels, separator != " " and f'{separator} "' in body)
+
+    def blocks(self) -> Iterator[Block]:
+        names, line = self.layout.names, self.layout.first_line
+        self.text.seek(0)
+        if self.text.read(1) != "\ufeff":
+            self.text.seek(0)
+        for _ in range(line - 1):
+            self.text.readline()
+        while text := _whole_lines(self.text, _BLOCK_CHARACTERS):
+            if (cells := self._regular_cells(text, names)) is not None:
+                count = cells.num_rows
+                yield Block(cells, np.arange(line, line + count), np.full(count, len(names)))
+            else:
+                lines = _split(text)
+                yield Block.of(list(self._rows(lines, line)), names)
+                count = len(lines)
+            line += count
+
+    def _regular_cells(self, text: str, names: list[str]) -> pa.Table | None:
+        """The cells, if every line is one row of the full width."""
+        if self.pads_quotes or (self.separator == " " and ("  " in text or "\t" in text or "\n " in text)):
+            return None
+        data = text.encode(errors="replace")
+        try:
+            cells = pyarrow.csv.read_csv(
+                pa.BufferReader(data),
+                pyarrow.csv.ReadOptions(column_names=names, block_size=_BLOCK_CHARACTERS // 2 + (1 << 16)),
+                pyarrow.csv.ParseOptions(delimiter=self.separator, newlines_in_values=b'"' in data, ignore_empty_lines=False),
+                pyarrow.csv.ConvertOptions(
+                    column_types=dict.fromkeys(names, pa.string()),
+                    check_utf8=False,
+                    null_values=["", "NA"] if self.bare_na_is_missing else [""],
+                    strings_can_be_null=True,
+                    quoted_strings_can_be_null=not self.bare_na_is_missing,
+                ),
+            )
+        except pa.ArrowInvalid:
+            return None
+        line_count = np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))
+        is_regular = cells.num_rows == line_count and "\n" not in (cells.columns[-1][-1].as_py() or "")
+        return cells if is_regular else None
+
+    def _rows(self, lines: list[str], first_line: int) -> Iterator[Row]:
+        """A row that runs past the last of `lines` is finished from the file, and `lines` grows by its rest."""
+        count = len(lines)
+
+        def supply() -> Iterator[str]:
+            yield from islice(lines, count)
+            while line := _whole_lines(self.text, 0):
+                lines.append(line)
+                yield line
+
+        reader = _reader(supply(), self.separator)
+        while (start := reader.line_num) < count:
+            try:
+                cells = next(reader)
+                if reader.line_num > start + 1 or (cells and cells[-1].endswith("\n")):
+                    # A stray quote swallows the rows after it, so a value of several lines must be quoted properly.
+                    next(_reader(iter(lines[start : reader.line_num]), self.separator, strict=True))
+            except csv.Error:
+                raise InputError(
+                    f"A quote on line {first_line + start} is never closed, or a value there is over "
+                    f"{csv.field_size_limit():,} characters long. Correct that line; the file may be cut short."
+                ) from None
+            if self.bare_na_is_missing and '"NA"' not in lines[start]:
+                cells = ["" if cell == "NA" else cell for cell in cells]
+            yield Row(first_line + start, cells)
+
+
+def _whole_lines(text: io.TextIOWrapper, size: int) -> str:
+    lines = text.read(size)
+    rest = text.readline(MOST_LINE_CHARACTERS)
+    if len(rest) == MOST_LINE_CHARACTERS:
+        raise InputError(
+            f"A line is over {MOST_LINE_CHARACTERS:,} characters long. Save the table with one row a line."
+        )
+    lines += rest
+    return lines + "\n" if lines and not lines.endswith("\n") else lines
+
+
+def _split(text: str) -> list[str]:
+    """Unlike `splitlines`, this does not break at form feeds or Unicode separators inside a value."""
+    return io.StringIO(text).readlines()
+
+
+def _reader(lines: Iterator[str], separator: str, strict: bool = False) -> "csv._reader.Reader":
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip(" \n") + "\n" for line in lines)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _head_rows(lines: list[str], separator: str) -> list[Row]:
+    reader, rows, line = _reader(iter(lines), separator), [], 1
+    try:
+        for cells in reader:
+            rows.append(Row(line, cells))
+            line = reader.line_num + 1
+    except csv.Error:
+        # Reading the body reports the line; until then it stands in as a row of its own.
+        rows.append(Row(line, lines[line - 1].rstrip("\n").split(separator)))
+    return rows
+
+
+def _find_separator(lines: list[str]) -> str:
+    """The one that gives the most rows the same number of fields. Commas lose ties, being also decimal marks."""
+
+    def regularity(separator: str) -> float:
+        rows = [row for row in _head_rows(lines, separator) if row.filled]
+        widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
+        if not widths:
+            return 0
+        # A header can lack one field: the name over row names, or the trailing separator.
+        width, count = widths.most_common(1)[0]
+        return (count + (width > 2 and len(rows[0].cells) == width - 1) / 2) / len(rows)
+
+    if not lines:
+        return ","
+    best = max("\t;|,", key=regularity)
+    values = [line for line in lines[1:] if line.strip()]
+    if best == "," and "," not in lines[0] and all(re.fullmatch(r"-?[\d.]+(,\d+)?\s*", line) for line in values):
+        return ";"
+    if regularity(best) < 0.5 and regularity(" ") >= 0.7:
+        has_numbers = any(shape_of(word) == "number" for line in values for word in line.split())
+        return " " if has_numbers and len(lines[0].split()) > 1 else best
+    return best if regularity(best) else ","
+
+
+def _assumed(encoding: str, separator: str, layout: Layout) -> Iterator[Finding]:
+    codec = codecs.lookup(encoding).name
+    if codec not in ("utf-8", "ascii"):
+        yield Finding("encoding", "info", f"The text is read as {ENCODINGS.get(codec, codec)}.")
+    if separator != "," and len(layout.header) > 1:
+        yield Finding("separator", "info", f"Fields are separated by {SEPARATORS.get(separator, repr(separator))}.")

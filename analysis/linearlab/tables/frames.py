@@ -1,0 +1,57 @@
+"""DataFrames from elsewhere -> the few dtypes that the rest of the package handles."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pandas.api import types
+
+from linearlab.tables.layout import distinct_names
+from linearlab.tables.preparation import Kind
+
+_NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
+
+
+def standard_frame(frame: pd.DataFrame) -> pd.DataFrame:
+    """Distinct text names, rows counted from 0, and standard dtypes. Columns that are fine are not copied."""
+    names = ["_".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in frame.columns]
+    frame = frame.set_axis(distinct_names(names), axis=1).reset_index(drop=True)
+    for name, dtype in frame.dtypes.items():
+        if not _is_standard(dtype):
+            frame[name] = _standard_column(frame[name])
+    return frame
+
+
+def _is_standard(dtype: object) -> bool:
+    if isinstance(dtype, np.dtype):
+        return dtype.kind in "bM" or dtype in (np.float64, np.int64)
+    return isinstance(dtype, pd.CategoricalDtype) or dtype == "str"
+
+
+def _standard_column(column: pd.Series) -> pd.Series:
+    content = types.infer_dtype(column)
+    if content in _NUMBERS:
+        fits_int64 = column.dtype.kind in "iu" and not column.hasnans and (column < 2**63).all()
+        return column.astype("int64") if fits_int64 else pd.Series(column.to_numpy(float, na_value=np.nan))
+    if content in ("datetime64", "datetime", "date"):
+        return pd.to_datetime(column, utc=True).dt.tz_localize(None)
+    if content in ("timedelta64", "timedelta"):
+        return pd.to_timedelta(column).dt.total_seconds()
+    if content == "boolean" and not column.hasnans:
+        return column.astype(bool)
+    if content == "string":
+        return column.astype("str")
+    return column.astype(object).map(str, na_action="ignore").astype("str")
+
+
+def text_cells(column: pd.Series) -> pa.ChunkedArray:
+    """A column as a file would hold it."""
+    if types.is_float_dtype(column):
+        column = column.astype("str").str.removesuffix(".0")
+    texts = pa.array(column.astype("str"))
+    return (texts if isinstance(texts, pa.ChunkedArray) else pa.chunked_array([texts])).cast(pa.string())
+
+
+def kind_of(column: pd.Series) -> Kind:
+    if types.is_datetime64_any_dtype(column):
+        return "date"
+    return "number" if column.dtype.kind in "fiu" else "label"

@@ -1,0 +1,215 @@
+"""Finds the header among the first rows of a text file or a sheet."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import median_low, mode
+from typing import Literal, NamedTuple
+
+from linearlab.findings import Finding, InputError, counted, quoted
+from linearlab.tables.limits import check_shape
+from linearlab.tables.spelling import NO_VALUE, tidy
+
+Shape = Literal["blank", "number", "date", "word"]
+
+HEAD_ROWS = 400
+EMPTY = "The file is empty. Export it again, with a row of names and at least one row of data."
+NO_ROWS = "The file has column names but no rows of data. Export it again with its rows."
+
+_NUMBER = re.compile(r"""['"(]?[-+−]?[$€£¥₹]? ?-?[.,]?\d[\d.,'’\s]*([eE][-+]?\d+)?\s?[%$€£)'"-]?|[-+]?[iI]nf""")
+_DATE = re.compile(r"\d+[-/:]\d[-+\d/:. TZ]*")
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+    @property
+    def filled(self) -> list[str]:
+        return [cell.strip() for cell in self.cells if cell.strip()]
+
+    @property
+    def extent(self) -> int:
+        """The number of fields, without empty ones at the end."""
+        return next((n for n in range(len(self.cells), 0, -1) if self.cells[n - 1].strip()), 0)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`header` is the row of names as written, with "" for each unnamed column."""
+
+    header: tuple[str, ...]
+    first_line: int
+    needed_fields: int
+    figure_columns: frozenset[int]
+    findings: tuple[Finding, ...]
+
+    @property
+    def names(self) -> list[str]:
+        written = [re.sub(r"\s*[\r\n]\s*", " ", tidy(name)) for name in self.header]
+        if any(written) and not written[0]:
+            written[0] = "row_name"
+        return distinct_names(written)
+
+
+def distinct_names(written: Sequence[str]) -> list[str]:
+    """Blank names become column_3 and repeats become age_2, without taking another column's name."""
+    taken, seen, names = set(written), Counter[str](), []
+    for position, name in enumerate(written, 1):
+        stem = unique = name or f"column_{position}"
+        if not name or seen[name]:
+            while unique in taken:
+                seen[stem] = max(seen[stem], 1) + 1
+                unique = f"{stem}_{seen[stem]}"
+        seen[name] = max(seen[name], 1)
+        taken.add(unique)
+        names.append(unique)
+    return names
+
+
+def shape_of(cell: str) -> Shape:
+    cell = cell.strip()
+    if cell.lower() in NO_VALUE or re.fullmatch(r"#[A-Z/0]{3,}[!?]?", cell):
+        return "blank"
+    return "number" if _NUMBER.fullmatch(cell) else "date" if _DATE.fullmatch(cell) else "word"
+
+
+def find_layout(head: Sequence[Row], header_line: int | None, row_names: bool = False) -> Layout:
+    """With `row_names`, a header one field short lacks the name of the first column, as R writes it."""
+    rows = [row for row in head if row.filled]
+    if not rows:
+        raise InputError(EMPTY)
+    check_shape(0, max(row.extent for row in rows))
+    width = mode(len(row.cells) for row in reversed(rows) if len(row.cells) > 1 or _widest(rows) == 1)
+    rows = [_with_row_name(row, rows, width) if row_names else row for row in rows[:1]] + rows[1:]
+    table_rows = _table_rows(rows, width)
+    shapes = _column_shapes(table_rows, width)
+    header = _given_header(rows, header_line) if header_line is not None else _header(table_rows, shapes)
+
+    findings = []
+    start = header or (rows[0] if header_line == 0 else table_rows[0])
+    if above := [row for row in rows if row.line < start.line]:
+        message = f"Skipped {counted(len(above), 'line')} above the table, starting with {excerpt(above[0])}."
+        findings.append(Finding("preamble", "info", message))
+    if header is None:
+        message = "There is no header, so the columns are named column_1, column_2 and so on."
+        findings.append(Finding("no_header", "info", message, "If there is one, give its line as the header."))
+        needed = max(row.extent for row in table_rows if len(row.cells) <= width)
+        return Layout(("",) * width, start.line, needed, frozenset(shapes), tuple(findings))
+
+    below = [row for row in rows if row.line > header.line]
+    names = [name.strip() for name in header.cells[: max(width, header.extent)]]
+    names[0] = names[0].removeprefix("# ") if header.cells[1:] and not names[0].startswith("# of") else names[0]
+    if len(below) > 1 and _holds_units(below[0], shapes):
+        units = below.pop(0)
+        names = [name or "".join(units.cells[i : i + 1]).strip() for i, name in enumerate(names)]
+        findings.append(Finding("units_row", "info", f"Skipped line {units.line}, under the header: {excerpt(units)}."))
+    if not below:
+        raise InputError(NO_ROWS)
+    if repeated := [name for name, count in Counter(names).items() if name and count > 1]:
+        message = f"More than one column is called {quoted(repeated)}, so the later ones end in _2, _3 and so on."
+        findings.append(Finding("duplicate_names", "info", message))
+    needed = max(header.extent, max((row.extent for row in below if len(row.cells) == len(names)), default=0))
+    return Layout((*names, *[""] * (width - len(names))), below[0].line, needed, frozenset(shapes), tuple(findings))
+
+
+def excerpt(row: Row) -> str:
+    text = ", ".join(row.filled)
+    return f"'{text[:60]}{'…' if len(text) > 60 else ''}'"
+
+
+def _widest(rows: Sequence[Row]) -> int:
+    return max(len(row.cells) for row in rows)
+
+
+def _with_row_name(first: Row, rows: Sequence[Row], width: int) -> Row:
+    labels = [row.cells[0] for row in rows[1:]]
+    is_short = len(first.cells) == width - 1 and any(row.extent == width for row in rows)
+    return Row(first.line, ["", *first.cells]) if is_short and len(set(labels)) == len(labels) else first
+
+
+def _table_rows(rows: Sequence[Row], width: int) -> list[Row]:
+    """The rows full enough to belong to the table, which titles and comments are not."""
+    usual = median_low(len(row.filled) for row in rows if len(row.cells) == width)
+
+    def belongs(row: Row) -> bool:
+        if row.cells[0].startswith("#") and len(row.cells) != width and row.extent != width:
+            return False
+        unnamed_first = len(row.cells) == width and not row.cells[0].strip()
+        return len(row.filled) + unnamed_first > max(usual / 2, width > 1 and usual > 1)
+
+    return [row for row in rows if belongs(row)]
+
+
+def _column_shapes(rows: Sequence[Row], width: int) -> dict[int, Shape]:
+    """The columns that hold mostly numbers or mostly dates."""
+    shapes: dict[int, Shape] = {}
+    for column in range(width):
+        cells = [row.cells[column] for row in rows[-60:] if column < len(row.cells)]
+        found = [shape for shape in map(shape_of, reversed(cells)) if shape != "blank"]
+        if found and mode(found) != "word":
+            shapes[column] = mode(found)
+    return shapes
+
+
+def _misfits(row: Row, shapes: dict[int, Shape]) -> int:
+    """How many cells are unlike their column, as a name is."""
+    return sum(shape_of(cell) not in ("blank", shapes[i]) for i, cell in enumerate(row.cells) if i in shapes)
+
+
+def _given_header(rows: Sequence[Row], line: int) -> Row | None:
+    header = next((row for row in rows if row.line == line), None)
+    if line and header is None:
+        raise InputError(f"Line {line} is empty or too far down to be the header. Give the line that holds the names.")
+    return header
+
+
+def _header(rows: Sequence[Row], shapes: dict[int, Shape]) -> Row | None:
+    misfits = [_misfits(row, shapes) for row in rows]
+    data_start = next((i for i in range(len(rows)) if not any(misfits[i : i + 3])), len(rows))
+    if candidates := [i for i in range(data_start) if misfits[i] > (len(shapes) / 2 if i else 0)]:
+
+        def rank(i: int) -> tuple[int, int, bool, bool]:
+            is_remark = rows[i].cells[0].startswith("#") or rows[i].cells[0].endswith(":")
+            return misfits[i], len(set(rows[i].filled)), not is_remark, i > 0 and rows[i].line > rows[i - 1].line + 1
+
+        return rows[max(candidates, key=rank)]
+    if shapes:
+        return next((row for i, row in enumerate(rows[:10]) if _is_series(row, rows[i + 1 :], shapes)), None)
+    return _text_header(rows)
+
+
+def _is_series(row: Row, below: Sequence[Row], shapes: dict[int, Shape]) -> bool:
+    """Whether the row names its number columns by years, or by 1, 2, 3, as no row below it does."""
+
+    def counts_up(row: Row) -> bool:
+        cells = [cell.strip() for i, cell in enumerate(row.cells) if i in shapes and cell.strip()]
+        if not cells or not all(re.fullmatch(r"[0-9]{1,6}", cell) for cell in cells):
+            return False
+        values = [int(cell) for cell in cells]
+        steps = {after - before for before, after in pairwise(values)}
+        are_years = all(1800 <= value <= 2100 for value in values)
+        return min(steps, default=1) > 0 and (are_years or values == [0, 1] or (len(values) > 2 and len(steps) == 1))
+
+    follows_data = row.line > 1 and len(shapes) < 4 and not re.search(r"\b(18|19|20)\d\d\b", " ".join(row.filled))
+    return counts_up(row) and not follows_data and not any(map(counts_up, below))
+
+
+def _text_header(rows: Sequence[Row]) -> Row | None:
+    """With only words to go by: the first of the fullest rows, unless its cells recur as values below."""
+    usual = median_low(len(row.filled) for row in rows)
+    first = next(row for row in rows if len(row.filled) + (not row.cells[0].strip()) >= usual)
+    below = [row for row in rows if row.line > first.line and row.cells != first.cells]
+    recurring = sum(any(row.cells[i : i + 1] == [cell] for row in below) for i, cell in enumerate(first.cells) if cell)
+    return None if recurring > len(first.filled) / 2 else first
+
+
+def _holds_units(row: Row, shapes: dict[int, Shape]) -> bool:
+    """No figures where the data has them, and more than one stray word could explain."""
+    words = _misfits(row, shapes)
+    has_figures = any(shape_of(cell) == shapes.get(i) for i, cell in enumerate(row.cells))
+    has_labels = any(shape_of(cell) != "blank" for i, cell in enumerate(row.cells) if i not in shapes)
+    bracketed = all(cell[0] in "([" for cell in row.filled)
+    return words > 0 and not has_figures and (words > 1 or bracketed or not has_labels)

@@ -1,0 +1,183 @@
+"""Keeps the rows that are data: not empty rows, repeated headers, notes or totals. Reports ragged ones."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from linearlab.findings import Finding, InputError, counted
+from linearlab.tables.layout import NO_ROWS, Layout, Row, excerpt, shape_of
+from linearlab.tables.preparation import Preparation
+
+_TAIL_ROWS = 60
+_TOTAL = re.compile(r"(grand |sub-?)?(totals?|totale|totaal|gesamt|summe|gesamtergebnis|итого|合计|总计|合計)\W*", re.I)
+_SUMMARY = re.compile(r"(sum|mean|average|avg|median|min|max|count|std|sd|all|overall|totals?\b.*)\W*", re.I)
+_NOTE = re.compile(r"(sources?|notes?|quelle|fuente|copyright|generated|exported|printed|end of)\b|[#*©`(]", re.I)
+
+
+class RaggedRows(InputError):
+    """Rows with too few or too many fields. `fixes` are the values of the option `ragged` that would read the file."""
+
+    fixes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Block:
+    """Rows of text cells (null when empty), with the line of each and the number of fields that it had."""
+
+    cells: pa.Table
+    lines: np.ndarray
+    fields: np.ndarray
+
+    @classmethod
+    def of(cls, rows: Sequence[Row], names: list[str]) -> Self:
+        width = len(names)
+        # The row of names gives every column a place, even if all the rows are short.
+        columns = zip_longest(names, *(row.cells[:width] for row in rows))
+        arrays = [pa.array([cell or None for cell in column[1:]], pa.string()) for column in columns]
+        fields = [len(row.cells) if len(row.cells) <= width else max(width, row.extent) for row in rows]
+        return cls(pa.table(arrays, names), np.array([row.line for row in rows], int), np.array(fields, int))
+
+    @classmethod
+    def joined(cls, blocks: Sequence[Self]) -> Self:
+        return cls(
+            pa.concat_tables(block.cells for block in blocks),
+            np.concatenate([block.lines for block in blocks]),
+            np.concatenate([block.fields for block in blocks]),
+        )
+
+    def without(self, unwanted: np.ndarray) -> Self:
+        kept = len(unwanted) - int(unwanted.sum())
+        cells = self.cells.filter(~unwanted) if unwanted[:kept].any() else self.cells.slice(0, kept)
+        return type(self)(cells, self.lines[~unwanted], self.fields[~unwanted])
+
+    def tail(self, count: int) -> list[Row]:
+        start = max(len(self.lines) - count, 0)
+        rows = zip(*(column.to_pylist() for column in self.cells.slice(start).columns), strict=True)
+        return [
+            Row(int(line), [cell or "" for cell in cells][:fields])
+            for line, fields, cells in zip(self.lines[start:], self.fields[start:], rows, strict=True)
+        ]
+
+
+def data_rows(
+    blocks: Iterable[Block], layout: Layout, preparation: Preparation, findings: list[Finding]
+) -> Iterator[Block]:
+    """Each block is held until the next arrives, since only the last can end in notes. Adds to `findings`."""
+    held, is_whole, repeats = None, True, 0
+    ragged: list[int] = []
+    for block in blocks:
+        fits = block.fields <= len(layout.header)
+        block = block.without(_matching(block, [""] * len(layout.header)) & fits)
+        if any(layout.header) and (repeated := _matching(block, layout.header)).any():
+            block, repeats = block.without(repeated), repeats + int(repeated.sum())
+        if held is not None and len(block.lines) < _TAIL_ROWS + (preparation.footer or 0):
+            block = Block.joined([held, block])
+        elif held is not None:
+            yield _regular(held, layout, preparation, ragged)
+            is_whole = False
+        held = block
+    if held is not None:
+        held = _regular(_without_footer(held, layout, preparation.footer, findings), layout, preparation, ragged)
+    if held is None or (is_whole and not len(held.lines)):
+        raise InputError(NO_ROWS)
+    yield without_unused_columns(held, layout) if is_whole else held
+
+    if repeats:
+        findings.append(Finding("repeated_header", "info", f"Skipped {counted(repeats, 'repeat')} of the header."))
+    if ragged:
+        action = "Skipped" if preparation.ragged == "skip" else "Added empty cells to the end of"
+        message = f"{action} {counted(len(ragged), 'row')} with the wrong number of fields ({_lines(ragged)})."
+        findings.append(Finding("ragged_rows", "warning", message))
+
+
+def without_unused_columns(block: Block, layout: Layout) -> Block:
+    """Drops the columns with neither a name nor a value, such as a trailing separator leaves."""
+    unnamed = {name for name, written in zip(layout.names, layout.header, strict=True) if not written}
+    unused = [name for name in block.cells.column_names if name in unnamed and _equal(block.cells[name], "").all()]
+    return Block(block.cells.drop_columns(unused), block.lines, block.fields)
+
+
+def _equal(cells: pa.ChunkedArray, text: str) -> np.ndarray:
+    return pc.equal(pc.utf8_trim(cells, " \t\xa0\ufeff\x1a\0"), text).fill_null(not text).to_numpy()
+
+
+def _matching(block: Block, texts: Sequence[str]) -> np.ndarray:
+    """The rows that read as `texts`. The first column rules out nearly all of them."""
+    matches = np.ones(len(block.lines), bool)
+    for column, text in zip(block.cells.columns, texts, strict=True):
+        if not matches.any():
+            break
+        matches &= _equal(column, text)
+    return matches
+
+
+def _regular(block: Block, layout: Layout, preparation: Preparation, ragged: list[int]) -> Block:
+    short, long = block.fields < layout.needed_fields, block.fields > len(layout.header)
+    odd = short | long
+    if not odd.any():
+        return block
+    ragged.extend(block.lines[odd].tolist())
+    if preparation.ragged == "skip":
+        return block.without(odd)
+    if preparation.ragged == "pad" and not long.any():
+        return block
+    first = int((long if preparation.ragged else odd).argmax())
+    if long[first]:
+        cause = "A separator inside a value may need quotes round it"
+    else:
+        cause = "The file may be cut short" if first == len(odd) - 1 else "A value or a separator may be missing"
+    error = RaggedRows(
+        f"Line {block.lines[first]} has {counted(block.fields[first], 'field')} where the table has "
+        f"{layout.needed_fields}{f' (also {_lines(ragged[1:])})' if len(ragged) > 1 else ''}. {cause}. "
+        "Correct the file, or leave such rows out with ragged='skip'"
+        + ("." if long.any() else ", or add empty cells at their end with ragged='pad'.")
+    )
+    error.fixes = ("skip",) if long.any() else ("skip", "pad")
+    raise error
+
+
+def _lines(lines: Sequence[int]) -> str:
+    more = f" and {len(lines) - 5:,} more" if len(lines) > 5 else ""
+    return f"line{'s' if len(lines) > 1 else ''} {', '.join(map(str, lines[:5]))}{more}"
+
+
+def _without_footer(block: Block, layout: Layout, count: int | None, findings: list[Finding]) -> Block:
+    tail = block.tail(_TAIL_ROWS if count is None else count)
+    footer = tail[_footer_start(tail, layout) :] if count is None else tail
+    if not footer:
+        return block
+    message = (
+        f"Skipped {counted(len(footer), 'line')} below the data, from line {footer[0].line}: {excerpt(footer[0])}."
+    )
+    findings.append(Finding("footer", "info", message, "To keep every line, set the footer to 0."))
+    return block.without(block.lines >= footer[0].line)
+
+
+def _footer_start(tail: Sequence[Row], layout: Layout) -> int:
+    """Walks up through the rows that could be notes or totals; the footer starts at the highest that surely is."""
+    start = len(tail)
+    usual_step = np.median(np.diff([row.line for row in tail])) if len(tail) > 2 else 1
+    for i in range(len(tail) - 1, 0, -1):
+        row = tail[i]
+        column, label = next(((c, cell.strip()) for c, cell in enumerate(row.cells) if cell.strip()), (0, ""))
+        is_short = len(row.cells) < layout.needed_fields
+        set_apart = row.line - tail[i - 1].line > usual_step or column in layout.figure_columns
+        is_new = not any(above.cells[column : column + 1] == row.cells[column : column + 1] for above in tail[:i])
+        has_figures = any(shape_of(row.cells[c]) == "number" for c in layout.figure_columns if c < len(row.cells))
+        is_sparse = len(row.filled) <= min(2, (layout.needed_fields + 1) // 3) and layout.needed_fields > 1
+        if is_new and _TOTAL.fullmatch(label):
+            start = i
+        elif is_new and _SUMMARY.fullmatch(label):
+            start = i if set_apart or len(row.filled) < min(len(above.filled) for above in tail[:i]) else start
+        elif shape_of(label) in ("number", "date") or not (is_sparse or len(row.cells) != len(layout.header)):
+            break
+        elif shape_of(label) == "word" or is_short:
+            is_remark = _NOTE.match(label) or label.endswith(":") or (len(row.cells) == 1 and " " in label)
+            start = i if is_remark or (set_apart and not has_figures) else start
+    return start
