@@ -7,6 +7,7 @@ from linearlab.findings import Finding, InputError
 
 if TYPE_CHECKING:
     from linearlab.decisions.certify import certify_threshold
+    from linearlab.decisions.choose import choose_threshold
     from linearlab.decisions.curve import threshold_curve
     from linearlab.decisions.validation import out_of_fold
     from linearlab.fitting import Fit, fit
@@ -22,6 +23,7 @@ __all__ = [
     "Spec",
     "Table",
     "certify_threshold",
+    "choose_threshold",
     "fit",
     "load_model",
     "out_of_fold",
@@ -36,6 +38,7 @@ _HOMES = {
     "Spec": "spec",
     "Table": "tables",
     "certify_threshold": "decisions.certify",
+    "choose_threshold": "decisions.choose",
     "fit": "fitting",
     "load_model": "model",
     "out_of_fold": "decisions.validation",

@@ -156,7 +156,7 @@ class Spec(Record):
             ),
             (
                 self.cluster and self.cov in ("HC2", "HC3"),
-                "Clustered errors come as HC0 or HC1 (the default). Leave out cov.",
+                "Clustered errors come as HC0 or HC1 only. Leave out cov.",
             ),
             (model in CLASS_MODELS and self.offset, f"The {model} model takes no offset. Leave it out."),
             (
@@ -164,8 +164,8 @@ class Spec(Record):
                 "LDA has its own solver and no standard errors. Leave out method, solver, cov and cluster.",
             ),
             (
-                self.rebalance and (self.trials or not (binomial or model == "lda")),
-                "Rebalancing needs a logistic or LDA model with one two-class label a row.",
+                self.rebalance and (self.trials or self.link_name != "logit" or model == "multinomial"),
+                "Rebalancing needs a logistic (logit) or LDA model with one two-class label a row.",
             ),
             (
                 self.solver and self.method in ("firth", "ridge", "lasso"),

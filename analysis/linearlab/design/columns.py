@@ -1,0 +1,95 @@
+"""A table's columns as numbers or as codes of levels."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from linearlab.design.rows import Array
+from linearlab.findings import unknown
+from linearlab.spec import Label
+from linearlab.tables import label_key
+
+Kind = Literal["number", "date", "label"]
+
+_NUMBER_OBJECTS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
+
+
+def kind_of(series: pd.Series) -> Kind:
+    letter = series.dtype.kind
+    if letter in "iufm":
+        return "number"
+    if letter == "M":
+        return "date"
+    if series.dtype == object:
+        contents = types.infer_dtype(series)
+        return "number" if contents in _NUMBER_OBJECTS else "date" if contents in ("date", "datetime") else "label"
+    return "label"
+
+
+def numbers_of(series: pd.Series) -> Array:
+    """Floats, with NaN where a value is missing. Dates count days from 1970, and durations days."""
+    if series.dtype == np.float64:
+        return series.to_numpy()
+    if kind_of(series) == "date":
+        series = pd.to_datetime(series, utc=True) - pd.Timestamp(0, tz="UTC")
+    if series.dtype.kind == "m":
+        series = series / pd.Timedelta(days=1)
+    return series.to_numpy(dtype=float, na_value=np.nan)
+
+
+def factorized(series: pd.Series) -> tuple[Array, list[Label]]:
+    """Codes (-1 where missing) and their levels, sorted or in a Categorical's order."""
+    if isinstance(series.dtype, pd.CategoricalDtype):
+        return series.array.codes, [plain_label(level) for level in series.dtype.categories]
+    codes, found = pd.factorize(series if series.dtype.kind == "O" else series.array)
+    labels = [plain_label(level) for level in found.tolist()]
+    levels = sorted(set(labels), key=lambda level: (isinstance(level, str), level))
+    positions = {level: position for position, level in enumerate(levels)}
+    return recoded(codes, [positions[label] for label in labels]), levels
+
+
+def recoded(codes: Array, new_codes: Sequence[int] | Array) -> Array:
+    """Code i becomes `new_codes[i]`, in the smallest type that holds it; -1 stays."""
+    lookup = np.append(new_codes, -1)
+    return lookup.astype(np.min_scalar_type(-int(lookup.max()) - 2))[codes]
+
+
+def without_unused(codes: Array, levels: Sequence[Label]) -> tuple[Array, list[Label]]:
+    """Drop the levels that no row has."""
+    used = np.zeros(len(levels), bool)
+    used[codes[:16_384]] = True
+    if not used.all():
+        used[codes] = True
+    if used.all():
+        return codes, list(levels)
+    return recoded(codes, np.cumsum(used) - 1), [level for level, kept in zip(levels, used, strict=True) if kept]
+
+
+def plain_label(value: Any) -> Label:
+    """A level as JSON can hold it; 2.0 becomes 2."""
+    if isinstance(value, np.number | np.bool_):
+        value = value.item()
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    return value if isinstance(value, bool | int | float | str) else str(value).removesuffix(" 00:00:00")
+
+
+def positions_among(labels: Sequence[Label], levels: Sequence[Label]) -> list[int]:
+    """Where each label stands among the levels, matched exactly or else as spelt another way; -1 if nowhere."""
+    exact = {level: position for position, level in enumerate(levels)}
+    positions = [exact.get(label, -1) for label in labels]
+    if -1 not in positions:
+        return positions
+    loose = {label_key(level): position for level, position in reversed(exact.items())}
+    return [at if at >= 0 else loose.get(label_key(label), -1) for at, label in zip(positions, labels, strict=True)]
+
+
+def position_of(label: Label, levels: Sequence[Label], column: str) -> int:
+    """Where a level that the user named stands."""
+    (position,) = positions_among([label], levels)
+    if position < 0:
+        raise unknown(f"level of '{column}' called", label, levels)
+    return position

@@ -1,0 +1,238 @@
+"""From an encoding and rows to design blocks, and passes over them."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial, reduce
+from itertools import product
+from math import prod
+
+import numpy as np
+
+from linearlab.design.block import Block, Coded
+from linearlab.design.encoding import Encoding, Term
+from linearlab.design.formula import Variable
+from linearlab.design.rows import Array, Rows, RowSource, ones
+from linearlab.design.threads import Total, sum_over
+
+# A block spells out a factor with this few columns, as BLAS then beats bincount. Rows still hold only its codes.
+_NARROW = 6
+_BLOCK_CELLS = 2**19
+_KEPT_CELLS = 2**22
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """How to build one term: its numbers, its factors with their level counts, and the cells that have a column."""
+
+    numbers: tuple[Variable, ...]
+    factors: tuple[tuple[str, int], ...]
+    cells: list[int]
+
+    @property
+    def is_coded(self) -> bool:
+        return len(self.cells) > _NARROW
+
+    @property
+    def repeats(self) -> int:
+        return prod(variable.size or 1 for variable in self.numbers)
+
+    @property
+    def slots(self) -> int:
+        return prod(count for _, count in self.factors)
+
+    def cell_codes(self, rows: Rows) -> Array:
+        codes = rows.codes[self.factors[0][0]].astype(np.intp)
+        for column, count in self.factors[1:]:
+            codes = codes * count + rows.codes[column]
+        return codes
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """Builds blocks whose columns are the encoding's, less `centre`.
+
+    A solver may see other columns: those at `chosen`, among the encoding's followed by the mixtures in `mix`.
+    """
+
+    encoding: Encoding
+    plans: tuple[_Plan, ...]
+    slots: Array
+    first_dense: int
+    centre: Array
+    chosen: Array
+    mix: Array
+
+    @classmethod
+    def of(cls, encoding: Encoding, centre: Sequence[float] | Array | None = None) -> "Layout":
+        plans = tuple(_plan(encoding, term) for term in encoding.terms)
+        first_dense = sum(plan.slots * plan.repeats for plan in plans if plan.is_coded)
+        slots: list[int] = []
+        coded, dense = 0, first_dense
+        for plan in plans:
+            for _ in range(plan.repeats):
+                if plan.is_coded:
+                    slots += [coded + cell for cell in plan.cells]
+                    coded += plan.slots
+                else:
+                    slots += range(dense, dense + len(plan.cells))
+                    dense += len(plan.cells)
+        width = len(slots)
+        centre = np.zeros(width) if centre is None else np.asarray(centre)
+        return cls(
+            encoding, plans, np.array(slots, np.intp), first_dense, centre, np.arange(width), np.empty((0, width))
+        )
+
+    def centred(self, rows: Rows) -> "Layout":
+        """Centred near the means of `rows`. Any nearby point prevents cancellation, so a few rows will do."""
+        if not self.encoding.intercept:
+            return self
+        centre = np.zeros(len(self.slots))
+        centre[self._is_dense] = self.block(rows).dense.mean(axis=1)
+        centre[0] = 0
+        return replace(self, centre=self.centre + centre)
+
+    @property
+    def width(self) -> int:
+        return len(self.chosen)
+
+    @cached_property
+    def _is_dense(self) -> Array:
+        return self.slots >= self.first_dense
+
+    @cached_property
+    def dense_width(self) -> int:
+        return int(self._is_dense.sum())
+
+    @property
+    def block_rows(self) -> int:
+        """As many rows as stay in the processor's cache, yet enough to outweigh handling X'WX."""
+        return int(np.clip(max(_BLOCK_CELLS // (self.dense_width + 8), self.first_dense**2 // 16), 2048, 65536))
+
+    @cached_property
+    def basis(self) -> Array:
+        """The solver's columns as mixtures of the encoding's centred ones: encoding's x solver's."""
+        return self.unmixed(np.eye(self.width)).T
+
+    def unmixed(self, coefficients: Array) -> Array:
+        """Coefficients of the solver's columns (along the last axis) as those of the encoding's centred ones."""
+        width = len(self.slots)
+        spread = np.zeros((*coefficients.shape[:-1], width + len(self.mix)))
+        spread[..., self.chosen] = coefficients
+        return spread[..., :width] + spread[..., width:] @ self.mix
+
+    def typical_sizes(self, rows: Rows) -> Array:
+        """The largest value of each of the encoding's centred columns in a few rows, or 1 where they are all zero."""
+        sizes = np.abs(Layout.of(self.encoding, self.centre).block(rows).matrix()).max(axis=0)
+        return np.where(sizes > 1e-14 * np.abs(self.centre), sizes, 1.0)
+
+    def uncentred(self, coefficients: Array) -> Array:
+        """Coefficients of the centred columns (along the last axis) as those of the columns as written."""
+        coefficients = coefficients.copy()
+        coefficients[..., 0] -= coefficients @ self.centre
+        return coefficients
+
+    def selecting(self, columns: Array) -> "Layout":
+        return replace(self, chosen=self.chosen[columns])
+
+    def mixing(self, columns: Array, mixtures: Array) -> "Layout":
+        """Each of the solver's `columns` replaced by a mixture of its present ones."""
+        chosen = self.chosen.copy()
+        chosen[columns] = len(self.slots) + len(self.mix) + np.arange(len(columns))
+        return replace(self, chosen=chosen, mix=np.vstack([self.mix, mixtures @ self.basis.T]))
+
+    def block(self, rows: Rows) -> Block:
+        dense = np.empty((self.dense_width + len(self.mix), rows.size))
+        outputs = zip(dense, self.centre[self._is_dense].tolist(), strict=False)
+        coded: list[Coded] = []
+        for plan in self.plans:
+            codes = plan.cell_codes(rows) if plan.factors else None
+            for values in self._products(plan, rows):
+                if codes is not None and plan.is_coded:
+                    start = coded[-1].slots.stop if coded else 0
+                    coded.append(Coded(slice(start, start + plan.slots), codes, values))
+                    continue
+                for cell in plan.cells:
+                    column = values if codes is None else codes == cell if values is None else values * (codes == cell)
+                    output, centre = next(outputs)
+                    np.subtract(ones(rows.size) if column is None else column, centre, out=output)
+        if len(self.mix):
+            dense[self.dense_width :] = Block(rows, dense[: self.dense_width], tuple(coded), self.slots).times(self.mix)
+        return Block(rows, dense, tuple(coded), self._index)
+
+    @cached_property
+    def _index(self) -> Array:
+        mixed = self.first_dense + self.dense_width + np.arange(len(self.mix))
+        return np.concatenate([self.slots, mixed])[self.chosen]
+
+    def _products(self, plan: _Plan, rows: Rows) -> Iterable[Array | None]:
+        if len(plan.numbers) == 1:
+            return self.encoding.values(plan.numbers[0], rows)
+        factors = product(*(self.encoding.values(variable, rows) for variable in plan.numbers))
+        return [reduce(np.multiply, columns) if columns else None for columns in factors]
+
+
+def _plan(encoding: Encoding, term: Term) -> _Plan:
+    levels = encoding.used_levels(term)
+    factors = tuple((variable.column, len(encoding.factors[variable.column].levels)) for variable in levels)
+    cells = [0]
+    for (_, count), used in zip(factors, levels.values(), strict=True):
+        cells = [cell * count + code for cell in cells for code in used]
+    return _Plan(tuple(variable for variable in term.variables if variable not in levels), factors, cells)
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """A design matrix that is never held whole: each pass builds its blocks and sums a statistic over them."""
+
+    source: RowSource
+    layout: Layout
+
+    @classmethod
+    def of(cls, encoding: Encoding, source: RowSource) -> "Design":
+        return cls(source, Layout.of(encoding).centred(source.preview))
+
+    @property
+    def width(self) -> int:
+        return self.layout.width
+
+    @property
+    def rows(self) -> Rows:
+        """The rows, for work that needs them in memory."""
+        assert isinstance(self.source, Rows)
+        return self.source
+
+    def on(self, source: RowSource) -> "Design":
+        return Design(source, self.layout)
+
+    def total(self, statistic: Callable[[Block], Total]) -> Total:
+        if self._kept:
+            return sum_over(statistic, self._kept)
+        return self.source.total(partial(_of_block, statistic, self.layout), self.layout.block_rows)
+
+    def total_with(self, statistic: Callable[[Block, Array], Total], vector: Array) -> Total:
+        """Like `total`, where each block also gets its part of a vector that has a value for every row."""
+        rows, parts = self.rows, self.rows.slices(self.layout.block_rows)
+
+        def of_part(number: int) -> Total:
+            block = self._kept[number] if self._kept else self.layout.block(rows.take(parts[number]))
+            return statistic(block, vector[parts[number]])
+
+        return sum_over(of_part, range(len(parts)))
+
+    def each(self, values: Callable[[Block], Array]) -> Array:
+        """A value for every row (along the last axis)."""
+        return np.concatenate(self.total(lambda block: [values(block)]), axis=-1)
+
+    @cached_property
+    def _kept(self) -> list[Block]:
+        """A small design's blocks are built once."""
+        rows, layout = self.source, self.layout
+        if not isinstance(rows, Rows) or rows.size * (layout.dense_width + 8) > _KEPT_CELLS:
+            return []
+        if rows.size <= layout.block_rows:
+            return [layout.block(rows)]
+        return sum_over(lambda part: [layout.block(rows.take(part))], rows.slices(layout.block_rows))
+
+
+def _of_block(statistic: Callable[[Block], Total], layout: Layout, rows: Rows) -> Total:
+    return statistic(layout.block(rows))

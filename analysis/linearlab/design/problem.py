@@ -1,0 +1,242 @@
+"""A table and a Spec -> the rows and the encoding to fit."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, reduce
+
+import numpy as np
+
+from linearlab.design.columns import factorized, numbers_of, position_of, recoded, without_unused
+from linearlab.design.encoding import MISSING_LEVEL, Encoding, Factor, encode
+from linearlab.design.formula import Variable
+from linearlab.design.layout import Design
+from linearlab.design.request import Request, read_request
+from linearlab.design.response import Response, arrange_classes, checked_amounts
+from linearlab.design.rows import Array, Rows, RowSource, ones
+from linearlab.design.threads import sum_over
+from linearlab.findings import Finding, InputError, counted, quoted
+from linearlab.spec import Label, Spec
+from linearlab.tables import Table
+
+MAX_LEVELS = 2_000
+_LARGEST = 1e150  # Squares of larger numbers overflow.
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Everything that a solver needs. `used` marks the table's rows that are in `source`; None means all."""
+
+    spec: Spec
+    response: Response
+    encoding: Encoding
+    source: RowSource
+    findings: tuple[Finding, ...] = ()
+    used: Array | None = None
+    lost: Mapping[str, int] = field(default_factory=dict)
+
+    @cached_property
+    def design(self) -> Design:
+        return Design.of(self.encoding, self.source)
+
+    @property
+    def rows(self) -> Rows:
+        if not isinstance(self.source, Rows):
+            raise InputError("This needs the rows in memory. Fit a sample that fits in memory instead.")
+        return self.source
+
+    @property
+    def positions(self) -> Array:
+        """Where each row stands in the table."""
+        return np.arange(self.source.size) if self.used is None else np.flatnonzero(self.used)
+
+    def trained_on(self, rows: Rows) -> "Problem":
+        """The same model on other rows, such as a training fold, with knots and fill values learned from those."""
+        return replace(self, source=rows, encoding=self.encoding.learned(rows, self.spec.missing == "fill"))
+
+
+@dataclass(frozen=True, eq=False)
+class Values:
+    """A request's columns for the rows that can be used, with each label column's own levels."""
+
+    numbers: dict[str, Array]
+    labels: dict[str, tuple[Array, list[Label]]]
+    used: Array | None
+    lost: dict[str, int]
+    filled: list[str]
+
+
+def prepare(table: Table, spec: Spec) -> Problem:
+    request = read_request(table, spec)
+    values = read_values(request)
+    size = len(table.frame) if values.used is None else int(values.used.sum())
+    findings = [*request.findings, *lost_rows_findings(values.lost, size, len(table.frame))]
+    levels = {column: found for column, (_, found) in values.labels.items()}
+    encoding = learn_encoding(request, levels, values.filled)
+    rows = rows_of(request, values)
+    if request.has_classes:
+        response, classes = learn_classes(request, levels, np.bincount(rows.y, rows.weights))
+        rows = replace(rows, y=recoded(rows.y, classes))
+    else:
+        response = Response(column=request.formula.response.column, log=bool(request.formula.response.function))
+        rows = replace(rows, y=checked_amounts(spec, response, rows.y, rows.trials))
+    problem = Problem(settled(spec, response), response, encoding, rows, tuple(findings), values.used, values.lost)
+    return problem.trained_on(rows)
+
+
+def read_values(request: Request) -> Values:
+    """Read the columns, and leave out the rows with a missing value or with no weight, trials or exposure."""
+    spec, response = request.spec, request.formula.response.column
+    amounts = [column for role, column in spec.roles.items() if role != "cluster"]
+    numeric = dict.fromkeys([*([] if request.has_classes else [response]), *request.numbers, *amounts])
+    categorical = [*([response] if request.has_classes else []), *request.factors, *filter(None, [spec.cluster])]
+    numbers = {column: numbers_of(request.series[column]) for column in numeric}
+    labels = {column: factorized(request.series[column]) for column in categorical}
+
+    gaps = _missing_numbers(numbers) | {
+        column: codes < 0 for column, (codes, _) in labels.items() if len(codes) and codes.min() < 0
+    }
+    fillable = set(request.formula.predictors) - set(spec.roles.values()) if spec.missing == "fill" else set()
+    filled = [column for column in gaps if column in fillable]
+    for column in labels.keys() & filled:
+        codes, levels = labels[column]
+        labels[column] = np.where(codes < 0, np.int32(len(levels)), codes), [*levels, MISSING_LEVEL]
+    reasons = {f"'{column}' is missing": gap for column, gap in gaps.items() if column not in filled}
+    reasons |= _empty_rows(spec, numbers)
+
+    used = ~reduce(np.logical_or, reasons.values()) if reasons else None
+    if used is not None:
+        numbers = {column: values[used] for column, values in numbers.items()}
+        labels = {column: (codes[used], levels) for column, (codes, levels) in labels.items()}
+        filled = [column for column in filled if gaps[column][used].any()]
+    labels = {column: without_unused(*coded) for column, coded in labels.items()}
+    for variable in request.variables:
+        _check_domain(variable, numbers)
+    return Values(numbers, labels, used, {reason: int(mask.sum()) for reason, mask in reasons.items()}, filled)
+
+
+def _missing_numbers(numbers: Mapping[str, Array]) -> dict[str, Array]:
+    def gaps(columns: Sequence[str]) -> list[tuple[str, Array]]:
+        found = []
+        for column in columns:
+            values = numbers[column]
+            with np.errstate(all="ignore"):
+                if np.isfinite(values @ values):
+                    continue
+            if (huge := np.abs(values) > _LARGEST).any():
+                raise InputError(
+                    f"'{column}' is infinite or too large in {counted(huge.sum(), 'row')}, first in row "
+                    f"{huge.argmax() + 1:,}. Correct those values or leave them blank."
+                )
+            found.append((column, np.isnan(values)))
+        return found
+
+    is_large = sum(map(len, numbers.values())) > 2**20
+    return dict(sum_over(gaps, [[column] for column in numbers] if is_large else [list(numbers)]))
+
+
+def _empty_rows(spec: Spec, numbers: Mapping[str, Array]) -> dict[str, Array]:
+    empty = {}
+    for role, column in spec.roles.items():
+        if role in ("offset", "cluster"):
+            continue
+        if (negative := numbers[column] < 0).any():
+            raise InputError(
+                f"The {role} column '{column}' is negative in {counted(negative.sum(), 'row')}, first in row "
+                f"{negative.argmax() + 1:,}. Correct those rows or filter them out."
+            )
+        if role == "frequency" and (numbers[column] % 1 > 0).any():
+            raise InputError(f"The frequency column '{column}' holds fractions. Use it as weights instead.")
+        if (zero := numbers[column] == 0).any():
+            empty[f"the {role} column '{column}' is zero"] = zero
+    return empty
+
+
+def outside_domain(variable: Variable, values: Array) -> Array:
+    return values <= 0 if variable.function == "log" else values < 0
+
+
+def _check_domain(variable: Variable, numbers: Mapping[str, Array]) -> None:
+    if variable.function in ("log", "sqrt") and (outside := outside_domain(variable, numbers[variable.column])).any():
+        raise InputError(
+            f"{variable} is undefined in {counted(outside.sum(), 'row')}, where '{variable.column}' is "
+            f"{'zero or ' if variable.function == 'log' else ''}negative. Use the plain column or a spline, "
+            "or filter those rows out."
+        )
+
+
+def lost_rows_findings(lost: Mapping[str, int], kept: int, total: int) -> list[Finding]:
+    ranked = sorted(lost.items(), key=lambda item: -item[1])
+    reasons = "; ".join(f"{reason} in {count:,}" for reason, count in ranked)
+    if not kept:
+        cause = f"No row can be used: {reasons}" if lost else "The table has no rows"
+        raise InputError(f"{cause}. Leave out the emptiest columns, or check the file and its filters.")
+    if not lost:
+        return []
+    many = total - kept > 0.05 * total
+    return [
+        Finding(
+            "rows_dropped",
+            "warning" if many else "info",
+            f"{total - kept:,} of {total:,} rows are left out: {reasons}.",
+            "Leave out a column with many gaps, or fill and flag missing predictors." if many else "",
+            tuple(reason.partition("'")[2].rpartition("'")[0] for reason, _ in ranked),
+        )
+    ]
+
+
+def learn_encoding(request: Request, levels: Mapping[str, Sequence[Label]], filled: Sequence[str]) -> Encoding:
+    factors = {}
+    for column in request.factors:
+        if len(levels[column]) > MAX_LEVELS:
+            raise InputError(
+                f"'{column}' has {len(levels[column]):,} different labels, over the limit of {MAX_LEVELS:,}. "
+                "Leave it out if it is an ID or free text, or pool its rare levels."
+            )
+        chosen = request.spec.reference.get(column)
+        reference = 0 if chosen is None else position_of(chosen, levels[column], column)
+        factors[column] = Factor(levels=tuple(levels[column]), reference=reference)
+    flags = [(Variable(column, "missing"),) for column in request.numbers if column in filled]
+    formula = replace(request.formula, terms=(*request.formula.terms, *flags))
+    encoding = encode(formula, factors, [column for column in request.numbers if request.kinds[column] == "date"])
+    if not encoding.width():
+        raise InputError(f"{quoted(factors)} cannot vary, so nothing is left to fit. Add a predictor or an intercept.")
+    return encoding
+
+
+def learn_classes(request: Request, levels: Mapping[str, Sequence[Label]], counts: Array) -> tuple[Response, list[int]]:
+    column = request.formula.response.column
+    classes, class_of_level = arrange_classes(request.spec, column, levels[column], counts)
+    return Response(column=column, classes=tuple(classes)), class_of_level
+
+
+def settled(spec: Spec, response: Response) -> Spec:
+    """Logistic and multinomial are one request, told apart by the number of classes."""
+    if spec.model == "logistic" and len(response.classes) > 2:
+        return spec.changed(model="multinomial")
+    return spec.changed(model="logistic") if spec.model == "multinomial" and response.is_binary else spec
+
+
+def rows_of(request: Request, values: Values) -> Rows:
+    """The response is as read: amounts, or the codes of its levels."""
+    spec, response = request.spec, request.formula.response.column
+    y = values.labels[response][0] if request.has_classes else values.numbers[response]
+    role = {name: values.numbers[column] for name, column in spec.roles.items() if name != "cluster"}
+    multipliers = [role[name] for name in ("weights", "frequency", "trials") if name in role]
+    return Rows(
+        numbers={column: values.numbers[column] for column in request.numbers},
+        codes={column: values.labels[column][0] for column in request.factors},
+        y=y,
+        weights=reduce(np.multiply, multipliers) if multipliers else ones(len(y)),
+        offset=offset_of(role),
+        frequency=role.get("frequency"),
+        trials=role.get("trials"),
+        cluster=values.labels[spec.cluster][0] if spec.cluster else None,
+    )
+
+
+def offset_of(role: Mapping[str, Array]) -> Array | None:
+    parts = [np.log(values) if name == "exposure" else values for name, values in role.items() if name in _OFFSETS]
+    return reduce(np.add, parts) if parts else None
+
+
+_OFFSETS = ("exposure", "offset")

@@ -1,0 +1,119 @@
+"""Checks a Spec against a table's columns, before any row is read."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import pandas as pd
+
+from linearlab.design.columns import Kind, kind_of
+from linearlab.design.formula import Formula, Variable, parse
+from linearlab.findings import Finding, InputError, quoted, unknown
+from linearlab.spec import BINOMIAL_MODELS, CLASS_MODELS, Spec
+from linearlab.tables import Table, column_role
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """A Spec with its formula parsed, in which every categorical predictor is written C(column)."""
+
+    spec: Spec
+    formula: Formula
+    series: dict[str, pd.Series]
+    kinds: dict[str, Kind]
+    findings: tuple[Finding, ...]
+
+    @cached_property
+    def variables(self) -> list[Variable]:
+        return list(dict.fromkeys(variable for term in self.formula.terms for variable in term))
+
+    @property
+    def numbers(self) -> list[str]:
+        return list(dict.fromkeys(variable.column for variable in self.variables if variable.function != "C"))
+
+    @property
+    def factors(self) -> list[str]:
+        return [variable.column for variable in self.variables if variable.function == "C"]
+
+    @cached_property
+    def has_classes(self) -> bool:
+        """Whether the response is a label, rather than an amount, a count or a share."""
+        spec, column = self.spec, self.formula.response.column
+        if spec.model not in BINOMIAL_MODELS or spec.trials:
+            return spec.model in CLASS_MODELS
+        if self.kinds[column] == "number" and (spec.weights or spec.model == "quasibinomial"):
+            return not self.series[column].between(0, 1, inclusive="neither").any()
+        return True
+
+
+def read_request(table: Table, spec: Spec) -> Request:
+    frame = table.frame
+    columns = dict.fromkeys(frame.columns.tolist())
+    for column in [*spec.roles.values(), *spec.reference]:
+        if column not in columns:
+            raise unknown("column", column, columns)
+    series: dict[str, pd.Series] = {}
+    skipped: list[str] = []
+
+    def dot() -> list[str]:
+        series.update(frame.items())
+        skipped[:] = [name for name in columns if name not in table.unusable and _names_rows(series[name])]
+        return [name for name in columns if name not in skipped and name not in spec.roles.values()]
+
+    formula = parse(spec.formula, columns, dot)
+    used = [formula.response.column, *formula.predictors, *spec.roles.values()]
+    for column in used:
+        if column in table.unusable:
+            raise InputError(table.unusable[column])
+    series = {column: series[column] if column in series else frame[column] for column in used}
+    kinds = {column: kind_of(values) for column, values in series.items()}
+    terms = dict.fromkeys(tuple(dict.fromkeys(_typed(v, kinds[v.column]) for v in term)) for term in formula.terms)
+    skipped = [name for name in skipped if name not in series]
+    findings = (_skipped_finding(skipped),) if skipped else ()
+    request = Request(spec, replace(formula, terms=tuple(terms)), series, kinds, findings)
+    _check_roles(request)
+    return request
+
+
+def _names_rows(series: pd.Series) -> bool:
+    return kind_of(series) == "label" and column_role(series) in ("identifier", "text")
+
+
+def _typed(variable: Variable, kind: Kind) -> Variable:
+    if kind != "label" or variable.function == "C":
+        return variable
+    if variable != Variable(variable.column):
+        raise InputError(f"{variable} needs numbers, but '{variable.column}' holds labels. Use the plain column.")
+    return Variable(variable.column, "C")
+
+
+def _check_roles(request: Request) -> None:
+    spec, response = request.spec, request.formula.response
+    for role, column in spec.roles.items():
+        if role != "cluster" and request.kinds[column] == "label" and request.series[column].dtype.kind != "b":
+            raise InputError(f"The {role} column '{column}' holds labels. Choose a column of numbers.")
+        if column == response.column:
+            raise InputError(f"'{column}' is the response, so it cannot also be the {role}. Choose another column.")
+    for column in spec.reference:
+        if column in request.numbers and column not in request.factors:
+            raise InputError(f"'{column}' is used as a number, so it has no reference level. Write C({column}).")
+    if request.has_classes and response.function:
+        raise InputError(f"A class has no logarithm. Write '{response.column}' alone on the left of the formula.")
+    is_label = request.kinds[response.column] == "label" and request.series[response.column].dtype.kind != "b"
+    if is_label and not request.has_classes:
+        examples = quoted(request.series[response.column].dropna().head(50).unique()[:3])
+        raise InputError(
+            f"'{response.column}' holds labels such as {examples}, and the {spec.model} model needs numbers. "
+            "Use logistic regression or LDA, or choose another response."
+        )
+    if spec.model == "lda" and not (request.formula.intercept and request.formula.terms):
+        raise InputError("LDA needs an intercept and at least one predictor. Add a predictor, and remove any - 1.")
+
+
+def _skipped_finding(columns: list[str]) -> Finding:
+    return Finding(
+        "columns_skipped",
+        "info",
+        f"The dot in the formula leaves out {quoted(columns)}, since IDs and free text predict nothing for a new row.",
+        "Name a column in the formula to use it.",
+        tuple(columns),
+    )

@@ -1,0 +1,103 @@
+"""The response: which label is the event, and whether the values suit the model."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from linearlab.design.columns import position_of
+from linearlab.design.rows import Array
+from linearlab.findings import InputError, counted, quoted
+from linearlab.spec import BINOMIAL_MODELS, Label, Record, Spec
+from linearlab.tables import is_affirmative
+
+MAX_CLASSES = 50
+
+
+class Response(Record):
+    """The modelled column. With two classes the event comes second; with more, the reference class comes first."""
+
+    column: str
+    log: bool = False
+    classes: tuple[Label, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return f"log({self.column})" if self.log else self.column
+
+    @property
+    def is_binary(self) -> bool:
+        return len(self.classes) == 2
+
+    @property
+    def event(self) -> Label:
+        return self.classes[1]
+
+
+def arrange_classes(spec: Spec, column: str, levels: Sequence[Label], counts: Array) -> tuple[list[Label], list[int]]:
+    """The classes in the model's order, and the class of each level. A named event stands against all the rest."""
+    if len(levels) < 2:
+        raise InputError(
+            f"'{column}' is {quoted(levels)} in every row used, so there is nothing to tell apart. "
+            "Choose a response with two or more classes."
+        )
+    if len(levels) == 2 or spec.positive is not None:
+        event = _event(spec, column, levels, counts)
+        others = levels[1 - event] if len(levels) == 2 else f"not {levels[event]}"
+        return [others, levels[event]], [int(position == event) for position in range(len(levels))]
+    if len(levels) > MAX_CLASSES or any(isinstance(level, float) for level in levels):
+        raise InputError(
+            f"'{column}' has {len(levels):,} different values, so it is not a set of classes (at most {MAX_CLASSES}). "
+            "For amounts use a linear model or GLM; for successes out of a total, name the trials column."
+        )
+    if (
+        spec.rebalance
+        or spec.model in ("binomial", "quasibinomial")
+        or spec.method == "firth"
+        or spec.link
+        or spec.offset
+    ):
+        raise InputError(
+            f"'{column}' has {len(levels)} classes ({quoted(levels)}), and this model needs two. Name the event "
+            "(positive=), name the trials column if these are counts, or use the multinomial model."
+        )
+    first = position_of(spec.reference[column], levels, column) if column in spec.reference else 0
+    order = [first, *(position for position in range(len(levels)) if position != first)]
+    return [levels[position] for position in order], np.argsort(order).tolist()
+
+
+def _event(spec: Spec, column: str, levels: Sequence[Label], counts: Array) -> int:
+    if spec.positive is not None:
+        return position_of(spec.positive, levels, column)
+    if column in spec.reference:
+        return 1 - position_of(spec.reference[column], levels, column)
+    affirmative = [is_affirmative(level) for level in levels]
+    return affirmative.index(True) if sum(affirmative) == 1 else int(counts[1] <= counts[0])
+
+
+def checked_amounts(spec: Spec, response: Response, y: Array, trials: Array | None) -> Array:
+    """A numeric response on the scale that is modelled, or an error that says why the model cannot take it."""
+    name = spec.model.replace("_", " ")
+
+    def refuse(outside: Array, what: str, remedy: str) -> None:
+        if outside.any():
+            raise InputError(f"'{response.column}' is {what} in {counted(outside.sum(), 'row')}. {remedy}")
+
+    if response.log:
+        if not spec.is_least_squares:
+            raise InputError(f"Only the linear model takes {response.name}. Use the plain column with a log link.")
+        refuse(y <= 0, "zero or negative", "It has no logarithm there; use the plain column with a log link.")
+        return np.log(y)
+    if spec.model in BINOMIAL_MODELS:
+        if trials is not None and not ((y <= 1).all() and (y % 1).any()):
+            refuse(y > trials, f"larger than '{spec.trials}'", "Successes cannot exceed trials; check both columns.")
+            y = y / trials
+        refuse((y < 0) | (y > 1), "outside 0 to 1", "Give shares, or counts with a trials column.")
+        if not (y > 0).any() or not (y < 1).any():
+            raise InputError(f"'{response.column}' has only successes or only failures. Choose one that varies.")
+    elif spec.model in ("gamma", "inverse_gaussian"):
+        refuse(y <= 0, "zero or negative", f"The {name} model needs positive amounts; Tweedie allows zeros.")
+    elif spec.model not in ("linear", "gaussian"):
+        refuse(y < 0, "negative", f"The {name} model needs zero or more; correct those rows or use a linear model.")
+        if not y.any():
+            raise InputError(f"'{response.column}' is zero in every row used. Choose a response that varies.")
+    return y

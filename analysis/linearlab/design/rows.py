@@ -1,0 +1,136 @@
+"""The columns that a model uses, as plain arrays."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any, Protocol, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from linearlab.design.threads import Total, sum_over
+
+Array = NDArray[Any]
+
+
+class RowSource(Protocol):
+    """Rows that can be passed over, wherever they live."""
+
+    @property
+    def size(self) -> int: ...
+
+    @property
+    def preview(self) -> "Rows":
+        """A few hundred typical rows."""
+
+    def total(self, statistic: Callable[["Rows"], Total], block_rows: int) -> Total:
+        """The sum of a statistic over slices of at most `block_rows` rows."""
+
+    def sample(self, size: int) -> "Rows":
+        """About `size` rows, weighted to stand for them all."""
+
+    def without_predictors(self) -> Self:
+        """The same rows for a pass that needs only the response, weights and offset."""
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Rows in memory. `weights` is the product of weights, frequency and trials; a row of weight 0 is left out."""
+
+    numbers: Mapping[str, Array]
+    codes: Mapping[str, Array]
+    y: Array
+    weights: Array
+    offset: Array | None = None
+    frequency: Array | None = None
+    trials: Array | None = None
+    cluster: Array | None = None
+
+    @property
+    def size(self) -> int:
+        return len(self.y)
+
+    @property
+    def counts(self) -> Array:
+        """How many observations each row stands for."""
+        present = self.weights > 0
+        return present * (1.0 if self.frequency is None else self.frequency)
+
+    @cached_property
+    def preview(self) -> "Rows":
+        return self.take(slice(None)) if self.size <= 1024 else self.take(spread(self.size, 256))
+
+    def take(self, index: slice | Array) -> "Rows":
+        optional = (self.offset, self.frequency, self.trials, self.cluster)
+        return Rows(
+            {name: values[index] for name, values in self.numbers.items()},
+            {name: codes[index] for name, codes in self.codes.items()},
+            self.y[index],
+            self.weights[index],
+            *(None if values is None else values[index] for values in optional),
+        )
+
+    def reweighted(self, factor: Array) -> "Rows":
+        """The same arrays with weights multiplied by `factor`; a mask selects rows without a copy."""
+        return replace(self, weights=self.weights * factor)
+
+    def setting(self, numbers: Mapping[str, Array | float] = {}, codes: Mapping[str, int] = {}) -> "Rows":
+        """The same rows with some columns set by hand."""
+        return replace(
+            self,
+            numbers={**self.numbers, **{name: np.broadcast_to(value, self.size) for name, value in numbers.items()}},
+            codes={**self.codes, **{name: np.broadcast_to(code, self.size) for name, code in codes.items()}},
+        )
+
+    def without_predictors(self) -> "Rows":
+        return replace(self, numbers={}, codes={})
+
+    def slices(self, block_rows: int) -> list[slice]:
+        return [slice(start, start + block_rows) for start in range(0, max(self.size, 1), block_rows)]
+
+    def total(self, statistic: Callable[["Rows"], Total], block_rows: int) -> Total:
+        return sum_over(lambda part: statistic(self.take(part)), self.slices(block_rows))
+
+    def sample(self, size: int) -> "Rows":
+        """Half the sample has a response above zero where it can, since rare events carry the information."""
+        if self.size <= size:
+            return self
+        above, present = self.y > 0, self.weights > 0
+        smaller, larger = sorted((np.flatnonzero(above & present), np.flatnonzero(~above & present)), key=len)
+        few = spread(len(smaller), size // 2)
+        many = spread(len(larger), size - len(few))
+        index = np.concatenate([smaller[few], larger[many]])
+        shares = [len(smaller) / max(len(few), 1), len(larger) / max(len(many), 1)]
+        order = np.argsort(index, kind="stable")
+        return self.take(index[order]).reweighted(np.repeat(shares, [len(few), len(many)])[order])
+
+    @staticmethod
+    def joined(parts: "list[Rows]") -> "Rows":
+        def join(arrays: list[Any]) -> Any:
+            if isinstance(arrays[0], Mapping):
+                return {name: np.concatenate([each[name] for each in arrays]) for name in arrays[0]}
+            return None if arrays[0] is None else np.concatenate(arrays)
+
+        return Rows(**{field.name: join([getattr(part, field.name) for part in parts]) for field in fields(Rows)})
+
+
+def spread(count: int, most: int) -> Array:
+    """At most `most` positions out of `count`, one from each equal stretch, so that sorted data does no harm."""
+    if count <= most:
+        return np.arange(count)
+    edges = np.arange(most + 1) * count // most
+    jitter = np.arange(most) * 0.618033988749895 % 1  # Falls out of step with any periodic pattern.
+    return edges[:-1] + (jitter * np.diff(edges)).astype(np.intp)
+
+
+def ones(size: int) -> Array:
+    """A vector of ones that takes no memory."""
+    return np.broadcast_to(1.0, size)
+
+
+def is_ones(weights: Array) -> bool:
+    return weights.strides == (0,) and weights[:1].sum() == 1
+
+
+def weighted(values: Array, weights: Array) -> Array:
+    return values if is_ones(weights) else values * weights

@@ -1,0 +1,104 @@
+"""The findings that a fit gives rise to."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from linearlab.design.problem import Problem
+from linearlab.findings import Finding, quoted
+from linearlab.inference.covariance import Covariance
+from linearlab.solvers.estimate import Estimate
+
+_FEW_CLUSTERS = 15
+
+
+def coefficient_labels(problem: Problem) -> list[str]:
+    """With three or more classes, each label starts with the class that is set against the first."""
+    labels, classes = problem.encoding.labels, problem.response.classes
+    return [f"{name}: {label}" for name in classes[1:] for label in labels] if len(classes) > 2 else labels
+
+
+def remarks(
+    problem: Problem, estimate: Estimate, covariance: Covariance, statistics: dict[str, float]
+) -> Iterator[Finding]:
+    spec, response = problem.spec, problem.response
+    if response.is_binary:
+        others, event = response.classes
+        message = f"The event is '{response.column}' = '{event}', against '{others}'."
+        yield Finding("event", "info", message, columns=(response.column,))
+    yield from _dropped_columns(problem, estimate)
+    if estimate.separation:
+        yield _separation(problem, estimate)
+    if estimate.theta == np.inf:
+        message = "The counts vary no more than a Poisson's, so this is the Poisson fit (theta is infinite)."
+        yield Finding("no_overdispersion", "info", message)
+    if spec.model in ("poisson", "negative_binomial") and "dispersion" in statistics and "aic" not in statistics:
+        message = f"'{response.column}' holds fractions, so it is not a count and the model has no AIC."
+        remedy = "Model the count with an exposure, or use quasi-Poisson or Tweedie."
+        yield Finding("fractional_counts", "warning", message, remedy, (response.column,))
+    if statistics.get("r_squared", 0) > 1 - 1e-20:
+        message = (
+            f"The predictors reproduce '{response.column}' exactly, so the errors and p-values are rounding noise."
+        )
+        yield Finding("exact_fit", "warning", message, "Remove the predictors that the response was computed from.")
+    if covariance.clusters and covariance.clusters < _FEW_CLUSTERS:
+        message = f"With only {covariance.clusters} clusters, clustered errors are rough, though t intervals allow for some of that."
+        yield Finding("few_clusters", "info", message, columns=(str(spec.cluster),))
+    if covariance.blind is not None:
+        message = (
+            f"Some rows alone decide a coefficient (leverage 1), so its {spec.cov} error is undefined and left empty."
+        )
+        yield Finding("full_leverage", "warning", message, "Pool the levels that have a single row.")
+    if estimate.discriminant and estimate.discriminant.shrinkage:
+        message = (
+            "The scatter within classes is singular or nearly so (few rows for the columns, or a column that is constant "
+            f"within classes), so it is shrunk {estimate.discriminant.shrinkage:.0%} of the way to its diagonal."
+        )
+        yield Finding("shrinkage", "info", message)
+    if spec.is_penalised or spec.rebalance:
+        cause = "Rebalancing distorts the sample" if spec.rebalance else "The penalty pulls the estimates towards zero"
+        yield Finding(
+            "no_inference", "info", f"{cause}, so p-values and intervals would not be valid and are left out."
+        )
+
+
+def _dropped_columns(problem: Problem, estimate: Estimate) -> Iterator[Finding]:
+    encoding = problem.encoding
+    if constant := [name for name, factor in encoding.factors.items() if len(factor.levels) == 1]:
+        message = f"{quoted(constant)}: one label in all the rows used, so no effect can be estimated."
+        yield Finding("aliased", "warning", message, "Remove it from the model.", tuple(constant))
+    if not len(aliased := np.flatnonzero(estimate.is_aliased[: encoding.width()])):
+        return
+    layout = estimate.design.layout
+    sizes = np.abs(layout.uncentred(estimate.columns.null)) * layout.typical_sizes(problem.source.preview)
+    involved = np.flatnonzero((sizes > 1e-6 * sizes.max(axis=1, keepdims=True)).any(axis=0))
+    causes = [name for name in encoding.sources(involved) if name not in encoding.sources(aliased)]
+    reason = f"follows exactly from {quoted(causes)}" if causes else "is constant, empty or fixed by the other terms"
+    each = "it" if len(aliased) == 1 else "each"
+    message = f"No estimate for {quoted(encoding.labels[at] for at in aliased)}: {each} {reason}. The fit is the same without."
+    yield Finding("aliased", "warning", message, "Remove the redundant predictor.", encoding.sources(aliased))
+
+
+def _separation(problem: Problem, estimate: Estimate) -> Finding:
+    separation, encoding = estimate.separation, problem.encoding
+    assert separation is not None
+    width = encoding.width()
+    if separation.is_complete:  # Every coefficient is free then, so name those that do most of the separating.
+        sizes = np.abs(estimate.written(separation.limits[0])).reshape(-1, width)
+        sizes = (sizes * estimate.design.layout.typical_sizes(problem.source.preview))[:, int(encoding.intercept) :]
+        involved = np.flatnonzero((sizes >= 0.3 * sizes.max(initial=0)).any(axis=0)) + encoding.intercept
+    else:
+        unbounded, _ = separation.affects(estimate.written(np.eye(len(estimate.beta))).T)
+        involved = np.unique(np.flatnonzero(unbounded) % width)
+    involved = [at for at in involved if at or not encoding.intercept] or [0]
+    rows = "every row" if separation.is_complete else "some rows"
+    message = (
+        f"Separation: the outcome of {rows} is predicted perfectly by {quoted(encoding.labels[at] for at in involved)}."
+    )
+    if estimate.is_firth:
+        message += " Ordinary estimates would be infinite, so these are Firth's, with profile intervals."
+        remedy = "Check that no predictor is a consequence of the outcome."
+    else:
+        message += " The affected estimates are infinite; any others are the limits that they tend to."
+        remedy = "For finite estimates, pool rare levels, remove the predictor, or use ridge."
+    return Finding("separation", "warning", message, remedy, encoding.sources(involved))

@@ -1,0 +1,139 @@
+"""The Fit record, and the functions that make one."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from os import PathLike
+from typing import Any
+
+import pandas as pd
+
+from linearlab.design.problem import Problem, prepare
+from linearlab.design.rows import Rows
+from linearlab.findings import Finding, unknown
+from linearlab.fitting.assembly import equation_of
+from linearlab.fitting.estimation import estimate
+from linearlab.fitting.remarks import coefficient_labels, remarks
+from linearlab.inference.coefficients import as_frame, coefficient_columns
+from linearlab.inference.covariance import Covariance, covariance_of
+from linearlab.inference.effects import effect_curve, marginal_effects
+from linearlab.inference.joint import effects_within_levels, joint_tests
+from linearlab.inference.statistics import model_statistics
+from linearlab.model import FORMAT, Model
+from linearlab.model.decision import Decision
+from linearlab.model.equation import Equation
+from linearlab.model.record import Coefficient, Data
+from linearlab.model.training import summarise
+from linearlab.solvers.estimate import Estimate
+from linearlab.spec import Spec
+from linearlab.tables import Table, as_table
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit:
+    """A fitted model beside its data. Each table is computed when it is first asked for."""
+
+    table: Table
+    problem: Problem
+    estimate: Estimate
+    covariance: Covariance
+    trace: pd.DataFrame | None = None
+    decision: Decision | None = None
+
+    @property
+    def spec(self) -> Spec:
+        return self.problem.spec
+
+    @cached_property
+    def coefficients(self) -> pd.DataFrame:
+        """One row for each term, on the link scale."""
+        return as_frame(
+            coefficient_columns(self.spec, self.estimate, self.covariance), coefficient_labels(self.problem)
+        )
+
+    @cached_property
+    def statistics(self) -> dict[str, float]:
+        return model_statistics(self.problem, self.estimate, self.covariance)
+
+    @cached_property
+    def findings(self) -> tuple[Finding, ...]:
+        """What was noticed in fitting, and the table's warnings about the columns in use."""
+        used = {self.problem.response.column, *self.problem.encoding.predictors, *self.spec.roles.values()}
+        warnings = [
+            f for f in self.table.findings if f.severity == "warning" and (not f.columns or used & {*f.columns})
+        ]
+        return (
+            *warnings,
+            *self.problem.findings,
+            *remarks(self.problem, self.estimate, self.covariance, self.statistics),
+        )
+
+    @cached_property
+    def equation(self) -> Equation:
+        return equation_of(self.problem, self.estimate, self.covariance)
+
+    @cached_property
+    def model(self) -> Model:
+        source, coefficients = self.problem.source, self.coefficients
+        return Model(
+            linearlab_format=FORMAT,
+            spec=self.spec,
+            response=self.problem.response,
+            terms=tuple(Coefficient(term=term, **row) for term, row in coefficients.to_dict("index").items()),
+            statistics=self.statistics,
+            findings=self.findings,
+            decision=self.decision,
+            preparation=self.table.preparation,
+            equation=self.equation,
+            training=summarise(self.equation, source if isinstance(source, Rows) else source.sample(20_000)),
+        )
+
+    def marginal_effects(self) -> pd.DataFrame:
+        """The average change in the prediction for one unit more of each number, and for each level against its reference."""
+        return marginal_effects(self.equation, self.problem.source, self.problem.response.classes, self.spec.confidence)
+
+    def effect_curve(self, column: str, by: str | None = None) -> pd.DataFrame:
+        """The average prediction, with its band, as one predictor runs over its range; for one unit of exposure."""
+        for name in filter(None, [column, by]):
+            if name not in self.problem.encoding.predictors:
+                raise unknown("predictor", name, self.problem.encoding.predictors)
+        rows = replace(self.problem.rows, offset=None) if self.spec.exposure else self.problem.rows
+        return effect_curve(self.equation, rows, column, by, self.spec.confidence)
+
+    def joint_tests(self) -> pd.DataFrame:
+        """A test of each term as a whole: df, statistic (F or chi-squared) and p_value."""
+        return joint_tests(self.problem, self.estimate, self.covariance)
+
+    def effects_within_levels(self) -> pd.DataFrame:
+        """Each effect within each level of a factor that it interacts with, on the link scale."""
+        return effects_within_levels(self.problem, self.estimate, self.covariance)
+
+    def with_decision(self, decision: Decision) -> "Fit":
+        return replace(self, decision=decision)
+
+    def predict(self, data: Data, intervals: bool = False) -> pd.DataFrame:
+        """See `Model.predict`."""
+        return self.model.predict(data, intervals)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        self.model.save(path)
+
+
+def fit(data: Data, formula: str, model: str = "linear", **options: Any) -> Fit:
+    """Fit a model to a Table, a DataFrame or a file. The options are the fields of `Spec`."""
+    spec = Spec.of(formula, model=model, **options)
+    return fit_spec(as_table(data), spec)
+
+
+def fit_spec(table: Table, spec: Spec) -> Fit:
+    # Holding a shallow copy makes pandas copy on write, so later edits to the caller's frame cannot reach the fit.
+    table = replace(table, frame=table.frame.copy(deep=False))
+    return fit_problem(table, prepare(table, spec))
+
+
+def fit_problem(table: Table, problem: Problem) -> Fit:
+    found, trace = estimate(problem), None
+    if problem.spec.solver:
+        from linearlab.fitting.descended import descended
+
+        found, trace = descended(problem, found)
+    return Fit(table, problem, found, covariance_of(problem.spec, found), trace)

@@ -1,0 +1,71 @@
+"""Tests and intervals for coefficients, and for any other linear function of them."""
+
+from collections.abc import Sequence
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr
+from statsmodels.base.model import LikelihoodModelResults
+
+from linearlab.design.rows import Array
+from linearlab.inference.covariance import Covariance
+from linearlab.inference.profile import profiled
+from linearlab.model.record import COLUMNS
+from linearlab.solvers.estimate import Estimate
+from linearlab.spec import Spec
+
+_HEADINGS = pd.Index(COLUMNS)
+
+
+class _Results(LikelihoodModelResults):
+    """statsmodels' results at our estimates. Built from standard errors, it needs no design matrix."""
+
+    def __init__(self, estimates: Array, errors: Array, df: float | None) -> None:
+        super().__init__(SimpleNamespace(), estimates, use_t=df is not None)
+        self.df_resid = df
+        self._cache = {"bse": errors}
+
+
+def wald_columns(estimates: Array, errors: Array, df: float | None, confidence: float) -> Array:
+    results = _Results(estimates, errors, df)
+    with np.errstate(all="ignore"):
+        return np.column_stack([estimates, errors, results.tvalues, results.pvalues, results.conf_int(1 - confidence)])
+
+
+def as_frame(values: Array, labels: Sequence[str]) -> pd.DataFrame:
+    return pd.DataFrame(values, pd.Index(labels, name="term"), _HEADINGS, copy=False)
+
+
+def coefficient_columns(spec: Spec, estimate: Estimate, covariance: Covariance) -> Array:
+    """A row for each coefficient as written; an aliased one has NaN."""
+    columns = np.full((len(estimate.is_aliased), len(COLUMNS)), np.nan)
+    kept = ~estimate.is_aliased
+    columns[kept] = contrast_columns(spec, estimate, covariance, estimate.written(np.eye(len(estimate.beta))).T[kept])
+    return columns
+
+
+def contrast_columns(spec: Spec, estimate: Estimate, covariance: Covariance, contrasts: Array) -> Array:
+    """A row for each row of `contrasts`, which weigh the solver's coefficients."""
+    values, errors = contrasts @ estimate.beta, np.full(len(contrasts), np.nan)
+    if covariance.factor is not None:
+        errors = np.linalg.norm(contrasts @ covariance.factor, axis=1)
+    if covariance.blind is not None:
+        assert estimate.root is not None
+        share = np.linalg.norm(contrasts @ covariance.blind, axis=1) / np.linalg.norm(contrasts @ estimate.root, axis=1)
+        errors[share > 1e-5] = np.nan
+    if estimate.separation and not estimate.is_firth:
+        unbounded, signs = estimate.separation.affects(contrasts)
+        values, errors = (
+            np.where(unbounded, np.where(signs, signs, np.nan) * np.inf, values),
+            np.where(unbounded, np.nan, errors),
+        )
+    columns = wald_columns(values, errors, covariance.df, spec.confidence)
+    if uses_profile(spec, estimate):
+        columns[:, [2, 4, 5]] = profiled(estimate, contrasts, spec.confidence)
+        columns[:, 3] = 2 * ndtr(-np.abs(columns[:, 2]))
+    return columns
+
+
+def uses_profile(spec: Spec, estimate: Estimate) -> bool:
+    return estimate.is_firth and not (spec.cov or spec.cluster or spec.rebalance)

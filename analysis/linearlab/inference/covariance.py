@@ -1,0 +1,129 @@
+"""The covariance of the estimates, as a factor F with covariance F F', in the solver's columns."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from scipy.special import ndtri
+
+from linearlab.design.block import Block
+from linearlab.design.rows import Array, Rows, weighted
+from linearlab.findings import InputError
+from linearlab.solvers.absolute import median_shift, residuals_of
+from linearlab.solvers.algebra import inverse_root
+from linearlab.solvers.estimate import Estimate
+from linearlab.solvers.families import estimates_dispersion
+from linearlab.solvers.likelihood import Glm, Likelihood
+from linearlab.spec import Spec
+
+BOOTSTRAP_ROWS = 1_000
+_BOOTSTRAP_DRAWS = 200
+_FULL_LEVERAGE = 1 - 1e-8
+
+
+@dataclass(frozen=True, eq=False)
+class Covariance:
+    """`df` is None for normal intervals. `blind` is a factor like `factor`, of the rows that HC2 and HC3 cannot use."""
+
+    n: float
+    df_resid: float
+    dispersion: float | None
+    factor: Array | None = None
+    df: float | None = None
+    clusters: int | None = None
+    blind: Array | None = None
+
+
+def covariance_of(spec: Spec, estimate: Estimate) -> Covariance:
+    n = estimate.design.source.without_predictors().total(_observations, 2**17)
+    df_resid, root = n - len(estimate.beta), estimate.root
+    if root is None or spec.rebalance:
+        return Covariance(n, df_resid, None)
+    if df_resid <= 0 and estimates_dispersion(spec):
+        raise InputError(
+            f"{n:,.0f} rows are too few for {len(estimate.columns.null) + len(estimate.beta):,} coefficients: the fit would "
+            "be exact and say nothing. Use fewer predictors, leave out IDs, or choose ridge or lasso."
+        )
+    if spec.method == "lad":
+        return Covariance(n, df_resid, None, _median_factor(estimate, n), df_resid)
+    dispersion, df = 1.0, None
+    if estimates_dispersion(spec):
+        assert estimate.pearson is not None
+        dispersion, df = estimate.pearson / df_resid, df_resid
+    if spec.cluster:
+        scores = _cluster_scores(estimate) @ root
+        if (clusters := len(scores)) < 2:
+            raise InputError(f"'{spec.cluster}' has one value, so there is one cluster. Choose another column.")
+        kind = spec.cov or ("HC1" if spec.model == "linear" else "HC0")
+        inflation = clusters / (clusters - 1) * ((n - 1) / max(df_resid, 1) if kind == "HC1" else 1)
+        return Covariance(n, df_resid, dispersion, root @ _root(scores.T @ scores * inflation), clusters - 1, clusters)
+    if not spec.cov:
+        return Covariance(n, df_resid, dispersion, root * np.sqrt(dispersion), df)
+    power = {"HC2": 1, "HC3": 2}.get(spec.cov, 0)
+    if power and not isinstance(estimate.likelihood, Glm):
+        raise InputError("HC2 and HC3 need a leverage, which a multinomial model lacks. Use HC0 or HC1.")
+    meat, blind = estimate.design.total(partial(_meat, estimate.likelihood, estimate.beta, root @ root.T, power))
+    inflation = n / max(df_resid, 1) if spec.cov == "HC1" else 1
+    factor = root @ _root(root.T @ meat @ root * inflation)
+    return Covariance(
+        n, df_resid, dispersion, factor, df, blind=root @ _root(root.T @ blind @ root) if blind.any() else None
+    )
+
+
+def _observations(rows: Rows) -> float:
+    return float(rows.counts.sum())
+
+
+def _root(matrix: Array) -> Array:
+    sizes, directions = np.linalg.eigh(matrix)
+    return directions * np.sqrt(np.maximum(sizes, 0))
+
+
+def _meat(likelihood: Likelihood, beta: Array, inverse: Array, power: int, block: Block) -> tuple[Array, Array]:
+    """The scores' outer products, and the information of the rows at leverage 1, whose residuals are no evidence."""
+    rows, blind = block.rows, np.zeros_like(inverse)
+    copies = 1.0 if rows.frequency is None else rows.frequency
+    scores = likelihood.scores(block, beta) / np.sqrt(copies)
+    if power:
+        assert isinstance(likelihood, Glm)
+        information = weighted(likelihood.pointwise(block, beta).information, rows.weights)
+        leverage = information * block.quadratic(inverse) / copies
+        if (full := leverage > _FULL_LEVERAGE).any():
+            blind = block.gram(information * full)
+        scores = scores / np.where(full, np.inf, 1 - leverage) ** (power / 2)
+    if len(scores) == 1:
+        return block.gram(scores[0] ** 2), blind
+    grams = [[block.gram(np.maximum(a * b, 0)) - block.gram(np.maximum(-a * b, 0)) for b in scores] for a in scores]
+    return np.block(grams), blind
+
+
+def _cluster_scores(estimate: Estimate) -> Array:
+    parts = estimate.design.total(partial(_cluster_sums, estimate.likelihood, estimate.beta))
+    clusters = np.unique(np.concatenate([present for present, _ in parts]))
+    scores = np.zeros((len(clusters), len(estimate.beta)))
+    for present, sums in parts:
+        scores[np.searchsorted(clusters, present)] += sums
+    return scores
+
+
+def _cluster_sums(likelihood: Likelihood, beta: Array, block: Block) -> list[tuple[Array, Array]]:
+    assert block.rows.cluster is not None
+    present, groups = np.unique(block.rows.cluster, return_inverse=True)
+    return [(present, np.hstack([block.group_sums(s, groups, len(present)) for s in likelihood.scores(block, beta)]))]
+
+
+def _median_factor(estimate: Estimate, n: float) -> Array:
+    """For least absolute deviations: a bootstrap on few rows, and on many Powell's sandwich, which is its limit."""
+    design, rows = estimate.design, estimate.design.rows
+    residuals, counts = residuals_of(design, estimate.beta), rows.counts
+    if n <= BOOTSTRAP_ROWS:
+        # Random weights, unlike resampled rows, never lose a rare level.
+        draws = np.random.default_rng(0).gamma(counts, size=(_BOOTSTRAP_DRAWS, rows.size)) * rows.weights / counts
+        shifts = [median_shift(design, residuals, weights, gap=1e-4) for weights in draws]
+        return _root(np.atleast_2d(np.cov([shift for shift in shifts if shift is not None], rowvar=False)))
+    share = n ** (-1 / 3) * ndtri(0.975) ** (2 / 3) * (1.5 / (2 * np.pi)) ** (1 / 3)  # Hall and Sheather's bandwidth.
+    typical = np.quantile(np.abs(residuals), 0.5, weights=counts, method="inverted_cdf") / ndtri(0.75)
+    width = ndtri(0.5 + share) * (typical or np.abs(residuals).mean() or 1.0)
+    density = np.exp(-((residuals / width) ** 2) / 2) / (width * np.sqrt(2 * np.pi))
+    root = inverse_root(design.total_with(Block.gram, rows.weights * density))
+    return root @ _root(root.T @ design.total_with(Block.gram, rows.weights**2 / counts / 4) @ root)

@@ -1,0 +1,113 @@
+"""From design rows to predicted means."""
+
+from functools import cached_property
+from typing import Annotated, Any, Self
+
+import numpy as np
+from pydantic import Field, FiniteFloat, PlainSerializer, PlainValidator, model_validator
+from scipy import special
+
+from linearlab.design.block import Block
+from linearlab.design.encoding import Encoding
+from linearlab.design.layout import Layout
+from linearlab.design.rows import Array
+from linearlab.solvers.links import INVERSES
+from linearlab.spec import Link, Record
+
+# Rows outside what the training data determines show above this, along a direction scaled to the data.
+_UNDETERMINED = 1e-6
+
+
+def _finite_array(value: Any) -> Array:
+    try:
+        array = np.asarray(value, dtype=float)
+    except TypeError:
+        raise ValueError("it must hold numbers only") from None
+    if not np.isfinite(array).all():
+        raise ValueError("it must hold finite numbers only")
+    return array
+
+
+Numbers = Annotated[Array, PlainValidator(_finite_array), PlainSerializer(np.ndarray.tolist)]
+
+
+class Equation(Record):
+    """mean = smearing * inverse_link((columns - centre) @ coefficients + offset).
+
+    `coefficients` has one row, or one for each class after the first. The covariance of those rows, laid end to end,
+    is `covariance_factor` times its transpose. The training data says nothing along the rows of `undetermined`.
+    """
+
+    encoding: Encoding
+    link: Link
+    centre: Numbers
+    coefficients: Numbers
+    covariance_factor: Numbers | None = None
+    undetermined: Numbers | None = None
+    # Degrees of freedom for t intervals; none for normal ones.
+    df: float | None = Field(None, gt=0)
+    residual_variance: FiniteFloat | None = Field(None, ge=0)
+    smearing: FiniteFloat = Field(1.0, gt=0)
+
+    @model_validator(mode="after")
+    def _shapes_agree(self) -> Self:
+        width, factor, undetermined = self.encoding.width(), self.covariance_factor, self.undetermined
+        if (
+            self.centre.shape != (width,)
+            or any(v.size and str(v) not in self.encoding.knots for term in self.encoding.terms for v in term.variables)
+            or self.coefficients.shape[1:] != (width,)
+            or (factor is not None and factor.shape[:-1] != (self.coefficients.size,))
+            or (undetermined is not None and undetermined.shape[1:] != (width,))
+        ):
+            raise ValueError("the coefficients do not match the terms")
+        return self
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Equation) and self.model_dump() == other.model_dump()
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout.of(self.encoding, self.centre)
+
+    @property
+    def is_multiclass(self) -> bool:
+        return len(self.coefficients) > 1
+
+    def mean(self, eta: Array) -> Array:
+        """Equations x rows -> outcomes x rows: the one mean, or every class's probability."""
+        with np.errstate(all="ignore"):
+            if self.is_multiclass:
+                return special.softmax(np.insert(eta, 0, 0.0, axis=0), axis=0)
+            return self.smearing * INVERSES[self.link].mean(eta)
+
+    def slopes(self, eta: Array) -> Array:
+        """The slope of each outcome in each linear predictor: outcomes x equations x rows."""
+        with np.errstate(all="ignore"):
+            if not self.is_multiclass:
+                return self.smearing * INVERSES[self.link].slope(eta)[None]
+            shares = self.mean(eta)
+            return shares[:, None] * (np.eye(len(shares))[:, 1:, None] - shares[None, 1:])
+
+    def variances(self, block: Block) -> Array:
+        """The variance of each row's linear predictor, for a model with one equation."""
+        if self.covariance_factor is None:
+            return np.full(block.rows.size, np.nan)
+        if block.coded:
+            return block.quadratic(self._covariance)
+        spread = block.times(self.covariance_factor.T)  # Keeps its digits when the columns are nearly collinear.
+        return np.einsum("ij,ij->j", spread, spread)
+
+    @cached_property
+    def _covariance(self) -> Array:
+        assert self.covariance_factor is not None
+        return self.covariance_factor @ self.covariance_factor.T
+
+    def is_undetermined(self, block: Block) -> Array:
+        if self.undetermined is None:
+            return np.zeros(block.rows.size, bool)
+        return (np.abs(block.times(self.undetermined)) > _UNDETERMINED).any(axis=0)
+
+    def critical(self, confidence: float) -> float:
+        """How many standard errors an interval reaches to each side."""
+        share = (1 + confidence) / 2
+        return float(special.ndtri(share) if self.df is None else special.stdtrit(self.df, share))

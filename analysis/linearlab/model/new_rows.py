@@ -1,0 +1,90 @@
+"""Reads new rows as the training rows were read, and says why a row cannot be scored."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from linearlab.design.columns import Kind, factorized, numbers_of, positions_among
+from linearlab.design.encoding import MISSING_LEVEL, Encoding
+from linearlab.design.problem import offset_of, outside_domain
+from linearlab.design.rows import Array, Rows, ones
+from linearlab.spec import Spec
+from linearlab.tables import Preparation, conform
+
+
+@dataclass(frozen=True, eq=False)
+class NewRows:
+    """`problems` hold messages indexed by row position. A row with one has stand-in values and must not be scored."""
+
+    rows: Rows
+    problems: list[pd.Series]
+
+    @property
+    def unusable(self) -> Array:
+        mask = np.zeros(self.rows.size, bool)
+        for messages in self.problems:
+            mask[messages.index] = True
+        return mask
+
+
+def needed_columns(spec: Spec, encoding: Encoding) -> dict[str, Kind]:
+    """The columns that scoring reads, and what each holds."""
+    kinds: dict[str, Kind] = {}
+    for name in encoding.predictors:
+        levels = encoding.factors[name].levels if name in encoding.factors else ()
+        is_label = any(isinstance(level, str | bool) and level != MISSING_LEVEL for level in levels)
+        kinds[name] = "date" if name in encoding.dates else "label" if is_label else "number"
+    return kinds | dict.fromkeys(filter(None, [spec.exposure, spec.offset]), "number")
+
+
+def read_new_rows(frame: pd.DataFrame, spec: Spec, encoding: Encoding, preparation: Preparation) -> NewRows:
+    typed, unreadable = conform(frame, needed_columns(spec, encoding), preparation)
+    problems = [messages for messages in unreadable.values() if len(messages)]
+
+    def report(column: str, where: Array, message: str | Array) -> None:
+        messages = pd.Series(message, np.flatnonzero(where), dtype=object)
+        problems.append(messages.drop(unreadable[column].index, errors="ignore") if column in unreadable else messages)
+
+    numbers = {}
+    roles = {role: column for role, column in spec.roles.items() if role in ("exposure", "offset")}
+    for column in dict.fromkeys([*encoding.numbers, *roles.values()]):
+        values = numbers_of(typed[column])
+        if not np.isfinite(values.sum()):
+            if column not in encoding.fills or column in roles.values():
+                report(column, np.isnan(values), f"'{column}' is missing.")
+            report(column, np.isinf(values), f"'{column}' is infinite.")
+            values = np.where(np.isinf(values), np.nan, values)
+        numbers[column] = values
+    for variable in {v for term in encoding.terms for v in term.variables if v.function in ("log", "sqrt")}:
+        if (outside := outside_domain(variable, numbers[variable.column])).any():
+            report(variable.column, outside, f"{variable} is undefined for this value of '{variable.column}'.")
+            numbers[variable.column] = np.where(outside, np.nan, numbers[variable.column])
+    if spec.exposure:
+        report(spec.exposure, numbers[spec.exposure] < 0, f"The exposure '{spec.exposure}' is negative.")
+
+    codes = {}
+    for column, factor in encoding.factors.items():
+        found, labels = factorized(typed[column])
+        filler = len(factor.levels) - 1 if spec.missing == "fill" and factor.levels[-1] == MISSING_LEVEL else -1
+        codes[column] = np.array([*positions_among(labels, factor.levels), filler], np.int16)[found]
+        if (unknown := codes[column] < 0).any():
+            messages = [f"'{column}' is '{label}', which the training data did not have." for label in labels]
+            report(column, unknown, np.array([*messages, f"'{column}' is missing."], object)[found[unknown]])
+            codes[column][unknown] = 0
+
+    with np.errstate(all="ignore"):
+        offset = offset_of({role: numbers[column] for role, column in roles.items()})
+    rows = Rows(numbers, codes, y=ones(len(frame)), weights=ones(len(frame)), offset=offset)
+    return NewRows(rows, [messages for messages in problems if len(messages)])
+
+
+def notes_column(problems: list[pd.Series], size: int) -> pd.api.extensions.ExtensionArray:
+    """One text for each row, empty if all is well."""
+    codes, texts = np.zeros(size, np.intp), np.array([""], object)
+    for messages in problems:
+        rows = messages.index.to_numpy()
+        which, distinct = pd.factorize(texts[codes[rows]] + " " + messages.to_numpy(object))
+        codes[rows] = len(texts) + which
+        texts = np.concatenate([texts, distinct])
+    return pd.array([text.strip() for text in texts], dtype="str").take(codes)

@@ -1,0 +1,119 @@
+"""The Model record, and its file."""
+
+import json
+from os import PathLike
+from pathlib import Path
+from typing import Literal, Self
+
+import pandas as pd
+from pydantic import ValidationError, model_validator
+
+from linearlab.design.columns import Kind
+from linearlab.design.response import Response
+from linearlab.files import replacing
+from linearlab.findings import Finding, InputError
+from linearlab.model import prediction
+from linearlab.model.decision import Decision
+from linearlab.model.equation import Equation
+from linearlab.model.new_rows import needed_columns
+from linearlab.model.training import Training
+from linearlab.spec import Record, Spec
+from linearlab.tables import Preparation, Table, as_table
+
+FORMAT = 1
+COLUMNS = ["estimate", "std_error", "statistic", "p_value", "conf_low", "conf_high"]
+
+Data = Table | pd.DataFrame | str | PathLike[str]
+
+
+class Coefficient(Record):
+    term: str
+    estimate: float
+    std_error: float
+    statistic: float
+    p_value: float
+    conf_low: float
+    conf_high: float
+
+
+class Model(Record):
+    """All that scoring and reporting need, and no data rows."""
+
+    linearlab_format: Literal[1]
+    spec: Spec
+    response: Response
+    terms: tuple[Coefficient, ...]
+    statistics: dict[str, int | float]
+    findings: tuple[Finding, ...] = ()
+    decision: Decision | None = None
+    preparation: Preparation
+    equation: Equation
+    training: Training
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> Self:
+        encoding, coefficients = self.equation.encoding, self.equation.coefficients
+        if len(coefficients) != max(len(self.response.classes) - 1, 1) or len(self.terms) != coefficients.size:
+            raise ValueError("the coefficients do not match the response and its terms")
+        shares = {name: len(shares) for name, shares in self.training.levels.items()}
+        if (
+            self.training.column_means.shape != self.equation.centre.shape
+            or self.training.numbers.keys() != set(encoding.numbers)
+            or shares != {name: len(factor.levels) for name, factor in encoding.factors.items()}
+        ):
+            raise ValueError("the summary of the training data does not match the terms")
+        return self
+
+    @property
+    def coefficients(self) -> pd.DataFrame:
+        """One row for each term, on the link scale."""
+        return pd.DataFrame([dict(row) for row in self.terms]).set_index("term")
+
+    @property
+    def columns(self) -> dict[str, Kind]:
+        """The columns that `predict` needs, and what each holds."""
+        return needed_columns(self.spec, self.equation.encoding)
+
+    def predict(self, data: Data, intervals: bool = False) -> pd.DataFrame:
+        """A row for each row of `data`, in order. One that cannot be scored is empty, with a note that says why.
+
+        `intervals` adds conf_low and conf_high for the mean and, for linear models, pred_low and pred_high.
+        """
+        return prediction.predict(self, as_table(data).frame, intervals)
+
+    def contributions(self, data: Data) -> pd.DataFrame:
+        """How far each term moves each row's linear predictor from the average; with many classes, the likeliest's."""
+        return prediction.contributions(self, as_table(data).frame)
+
+    def to_json(self) -> str:
+        return self.model_dump_json(indent=1)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        with replacing(path) as draft:
+            draft.write_text(self.to_json(), encoding="utf-8")
+
+
+def load_model(source: str | PathLike[str] | bytes) -> Model:
+    """Open a saved model, from its path or its bytes. The file is validated, and nothing in it is run."""
+    try:
+        content = json.loads(source if isinstance(source, bytes) else Path(source).read_bytes())
+    except OSError as error:
+        raise InputError(
+            f"The model file '{error.filename}' cannot be opened: {error.strerror}. Check the path."
+        ) from None
+    except (ValueError, RecursionError):
+        content = None
+    version = content.get("linearlab_format") if isinstance(content, dict) else None
+    if not isinstance(version, int):
+        raise InputError("This is not a Linear Lab model, or it is cut short. Choose a file that Linear Lab saved.")
+    if version > FORMAT:
+        raise InputError(f"This model has format {version}, from a newer Linear Lab. Upgrade Linear Lab to open it.")
+    try:
+        return Model.model_validate(content)
+    except ValidationError as invalid:
+        error = invalid.errors()[0]
+        where = ".".join(map(str, error["loc"])) or "its top level"
+        reason = error["msg"].removeprefix("Value error, ").rstrip(".")
+        raise InputError(
+            f"The model file is damaged at {where}: {reason}. Restore it or fit the model again."
+        ) from None

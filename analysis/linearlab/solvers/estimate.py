@@ -1,0 +1,84 @@
+"""What every solver returns."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from linearlab.design.layout import Design
+from linearlab.design.rows import Array
+from linearlab.solvers.conditioning import Conditioned
+from linearlab.solvers.likelihood import Likelihood, Objective
+
+if TYPE_CHECKING:
+    from linearlab.solvers.discriminant import Discriminant
+    from linearlab.solvers.penalised import PenaltyPath
+
+
+@dataclass(frozen=True, eq=False)
+class Separation:
+    """The likelihood rises for ever along each of `limits`, and the other rows say nothing about `free` directions."""
+
+    limits: tuple[Array, ...]
+    free: Array
+    reach: Array
+
+    @property
+    def is_complete(self) -> bool:
+        return len(self.free) == len(self.reach)
+
+    def affects(self, contrasts: Array) -> tuple[Array, Array]:
+        """For each contrast of the coefficients: whether it is free, and the sign of its infinity (0 if either)."""
+        noise = 1e-7 * np.abs(contrasts / self.reach).sum(axis=1)
+        free = self.free / np.abs(self.free * self.reach).max(axis=1, keepdims=True)
+        signs = np.zeros(len(contrasts))
+        for moves in reversed([contrasts @ limit for limit in self.limits]):
+            signs = np.where(np.abs(moves) > noise, np.sign(moves), signs)
+        return (np.abs(free @ contrasts.T) > noise).any(axis=0), signs
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """Coefficients of the solver's columns. `root` times its transpose is the inverse of the information."""
+
+    columns: Conditioned
+    likelihood: Likelihood
+    beta: Array
+    deviance: float
+    root: Array | None = None
+    pearson: float | None = None
+    theta: float | None = None
+    separation: Separation | None = None
+    is_firth: bool = False
+    path: "PenaltyPath | None" = None
+    discriminant: "Discriminant | None" = None
+
+    @property
+    def design(self) -> Design:
+        return self.columns.design
+
+    @property
+    def objective(self) -> Objective:
+        return Objective(self.design, self.likelihood)
+
+    @property
+    def has_infinite(self) -> bool:
+        return self.separation is not None and not self.is_firth
+
+    def centred(self, vectors: Array) -> Array:
+        """Vectors like `beta` (along the last axis), for the encoding's centred columns: ... x equations x columns."""
+        by_equation = vectors.reshape(*vectors.shape[:-1], self.likelihood.equations, self.design.width)
+        return self.design.layout.unmixed(by_equation)
+
+    def written(self, vectors: Array) -> Array:
+        """Vectors like `beta`, for the columns as the formula writes them, with the equations end to end."""
+        coefficients = self.design.layout.uncentred(self.centred(vectors))
+        return coefficients.reshape(*vectors.shape[:-1], coefficients.shape[-2] * coefficients.shape[-1])
+
+    @cached_property
+    def is_aliased(self) -> Array:
+        """For each written coefficient, whether its column was dropped."""
+        dropped = np.ones(len(self.design.layout.centre), bool)
+        dropped[self.columns.kept] = False
+        return np.tile(dropped, self.likelihood.equations)

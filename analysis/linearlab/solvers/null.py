@@ -1,0 +1,53 @@
+"""The model with no predictors, against which every fit is measured."""
+
+from functools import partial
+
+import numpy as np
+
+from linearlab.design.block import Block
+from linearlab.design.encoding import Encoding, Term
+from linearlab.design.layout import Design, Layout
+from linearlab.design.rows import Array, RowSource, weighted
+from linearlab.solvers.conditioning import Conditioned
+from linearlab.solvers.estimate import Estimate
+from linearlab.solvers.likelihood import Glm, Likelihood, Objective
+from linearlab.solvers.newton import Effort, minimise
+
+_INTERCEPT_ONLY = Layout.of(Encoding(terms=(Term(variables=(), full=()),)))
+
+
+def null_estimate(source: RowSource, likelihood: Likelihood, intercept: bool) -> Estimate:
+    """The intercept and offset alone; without an intercept, the offset alone. An impossible fit has deviance inf."""
+    design = Design(source.without_predictors(), _INTERCEPT_ONLY)
+    objective, beta = Objective(design, likelihood), np.zeros(likelihood.equations)
+    has_offset = source.preview.offset is not None
+    if intercept:
+        with np.errstate(all="ignore"):
+            beta = _intercepts(design, likelihood)
+        reach = np.ones(1) / ((abs(beta[0]) or 1.0) if likelihood.has_units else 1.0)
+        if has_offset and (found := minimise(objective, beta, reach, Effort(1e-6))):
+            deviance = 2 * (found.value.loss - found.gain) if found.converged else np.inf
+            return Estimate(Conditioned.unchanged(design), likelihood, found.beta, deviance)
+    return Estimate(Conditioned.unchanged(design), likelihood, beta, 2 * objective(beta, False).loss)
+
+
+def _intercepts(design: Design, likelihood: Likelihood) -> Array:
+    """Exact with no offset or with a Poisson exposure, and otherwise a start."""
+    if not isinstance(likelihood, Glm):
+        counts = design.total(partial(_class_weights, likelihood.equations + 1))
+        return np.log(counts[1:] / counts[0])
+    is_log = likelihood.link == "log"
+    weight, response, offset = design.total(partial(_totals, is_log))
+    shift = np.log(offset / weight) if is_log else offset / weight
+    return np.array([likelihood.family.link(np.array(response / weight)) - shift])
+
+
+def _class_weights(classes: int, block: Block) -> Array:
+    return np.bincount(block.rows.y, block.rows.weights, classes)
+
+
+def _totals(is_log: bool, block: Block) -> Array:
+    rows = block.rows
+    offset = np.zeros(rows.size) if rows.offset is None else rows.offset
+    offset = np.exp(offset) if is_log else offset
+    return np.array([rows.weights.sum(), weighted(rows.y, rows.weights).sum(), weighted(offset, rows.weights).sum()])

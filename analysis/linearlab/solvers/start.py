@@ -1,0 +1,114 @@
+"""Where Newton's method sets out from: a valid point, improved on a sample when the data is large."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from linearlab.design.block import Block
+from linearlab.design.layout import Design
+from linearlab.design.rows import Array, Rows, weighted
+from linearlab.findings import InputError
+from linearlab.solvers.algebra import inverse_root
+from linearlab.solvers.conditioning import Conditioned, conditioned, is_sound, reach_of
+from linearlab.solvers.estimate import Estimate
+from linearlab.solvers.likelihood import Glm, Likelihood, Objective
+from linearlab.solvers.newton import Effort, Ridge, minimise
+
+_SAMPLE_ROWS = 32_768
+_STEADYING_ROWS = 2  # The sample's fit is pulled to zero by this many rows' information, in case it is separated.
+
+EXACT = Effort()
+EXACT_ON_MANY_ROWS = Effort(tolerance=1e-6, fresh_steps=0)
+FOR_PREDICTION = Effort(tolerance=2e-4, fresh_steps=0, exact_end=False)
+ROUGH = Effort(tolerance=2e-2, exact_end=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Start:
+    """`reach` turns a coefficient into a change in the linear predictor; `inverse` guesses the inverse Hessian."""
+
+    columns: Conditioned
+    beta: Array
+    reach: Array
+    effort: Effort
+    inverse: Array | None = None
+
+
+def start_for(design: Design, likelihood: Likelihood) -> Start:
+    sample_rows = max(min(design.source.size // 12, _SAMPLE_ROWS), 4096, 30 * design.width)
+    if design.source.size < 3 * sample_rows:
+        columns = conditioned(design)[0]
+        return _first_guess(columns, columns.design, likelihood, reach_of(columns.design))
+
+    sample = design.on(design.source.sample(sample_rows))
+    if is_sound(sample):
+        columns, reach = Conditioned.unchanged(design), reach_of(sample)
+    else:  # A rare level may just be missing from the sample, so all the rows decide.
+        columns = conditioned(design)[0]
+        sample, reach = columns.design.on(sample.source), reach_of(columns.design)
+    guess = _first_guess(columns, sample, likelihood, reach)
+    objective = Objective(sample, likelihood)
+    information = objective(guess.beta, True).hessian
+    assert information is not None
+    strength = _STEADYING_ROWS * np.max(information.diagonal() / guess.reach**2) / sample_rows * guess.reach**2
+    strength[:: columns.design.width] *= not design.layout.encoding.intercept
+    fitted = minimise(Ridge(objective, strength), guess.beta, guess.reach, ROUGH)
+    assert fitted is not None
+    beta = fitted.beta
+    if likelihood.is_bounded and not np.isfinite(Objective(columns.design, likelihood)(beta, False).loss):
+        beta = _first_guess(columns, columns.design, likelihood, reach).beta
+    effort = EXACT_ON_MANY_ROWS if isinstance(design.source, Rows) else replace(EXACT_ON_MANY_ROWS, fresh_steps=8)
+    return Start(columns, beta, guess.reach, effort)
+
+
+def resumed(like: Estimate, rows: Rows) -> Start | None:
+    """A start from a fit to overlapping rows; None unless these rows decide every coefficient for themselves."""
+    if like.root is None or like.separation or like.theta or len(like.columns.null):
+        return None
+    sample = like.design.on(rows.sample(max(8192, 30 * like.design.width)))
+    if not is_sound(sample):
+        return None
+    reach = np.tile(reach_of(sample), like.likelihood.equations)
+    inverse = like.root @ like.root.T * (like.design.rows.weights.sum() / rows.weights.sum())
+    if like.likelihood.has_units or np.max(inverse.diagonal() * reach**2) > 1:
+        return None
+    return Start(replace(like.columns, design=like.design.on(rows)), like.beta, reach, FOR_PREDICTION, inverse)
+
+
+def _first_guess(columns: Conditioned, design: Design, likelihood: Likelihood, reach: Array) -> Start:
+    """Regress the link of a smoothed response on the columns; if that gives impossible means, of the average."""
+    if not isinstance(likelihood, Glm):
+        return Start(
+            columns, np.zeros(likelihood.equations * design.width), np.tile(reach, likelihood.equations), EXACT
+        )
+    weight, total, size = design.total(_response_sums)
+    gram, sums, squares = design.total(partial(_linked_sums, likelihood, total / weight, size / weight))
+    root = inverse_root(gram + np.diag(1e-10 * weight * reach**2))
+    if likelihood.has_units:
+        reach = reach / (np.sqrt(squares / weight) or 1.0)
+    for beta in sums @ root @ root.T:
+        if np.isfinite(Objective(design, likelihood)(beta, False).loss if likelihood.is_bounded else beta.sum()):
+            return Start(columns, beta, reach, EXACT)
+    raise InputError(
+        "No coefficients were found that give every row a possible mean with this link. "
+        "Use the family's default link, or add an intercept."
+    )
+
+
+def _response_sums(block: Block) -> tuple[float, float, float]:
+    y, weights = block.rows.y, block.rows.weights
+    return weights.sum(), weighted(y, weights).sum(), weighted(np.abs(y), weights).sum()
+
+
+def _linked_sums(likelihood: Glm, mean: float, size: float, block: Block) -> tuple[Array, Array, float]:
+    rows = block.rows
+    with np.errstate(all="ignore"):
+        flat = np.full(rows.size, likelihood.family.link(np.array(mean if mean > 0 else size)))
+        smoothed = flat if likelihood.can_separate and mean < 1 else likelihood.family.link((rows.y + mean) / 2)
+        targets = np.vstack([smoothed, flat]) - (0 if rows.offset is None else rows.offset)
+        return (
+            block.gram(rows.weights),
+            block.sums(weighted(targets, rows.weights)),
+            weighted(flat**2, rows.weights).sum(),
+        )
