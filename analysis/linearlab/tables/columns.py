@@ -13,6 +13,7 @@ from linearlab.findings import Finding
 from linearlab.tables.cells import Readings, as_strings, distinct, is_missing, is_word_for_missing, matches, plain
 from linearlab.tables.dates import date_readings, plain_dates
 from linearlab.tables.labels import as_written, read_labels
+from linearlab.tables.limits import THREADS
 from linearlab.tables.numbers import are_codes, is_currency, number_readings, plain_numbers
 from linearlab.tables.preparation import ColumnType, Preparation, Style
 
@@ -81,7 +82,7 @@ def read_columns(
         return _draft(name, column, types.get(name), preparation.styles.get(name))
 
     names = list(cells)
-    with ThreadPoolExecutor(min(pa.cpu_count(), 8)) as pool:
+    with ThreadPoolExecutor(THREADS) as pool:
         drafts = dict(zip(names, pool.map(draft, names), strict=True))
     options = {"number": preparation.decimal, "date": preparation.date_order}
     shown = {kind: {d.style.convention for d in drafts.values() if d.kind == kind} - {""} for kind in options}
@@ -127,13 +128,8 @@ def _draft(name: str, cells: pa.ChunkedArray, wanted: ColumnType | None, learned
         sample = _sample(cells)
         if (column := _plain(cells, sample, wanted)) is not None:
             return column
-        if wanted or matches(plain(sample), r"(?s).*\p{Nd}.*").mean() >= 0.2 or is_missing(plain(sample)).any():
-            cleaned = _blanked(cells, is_word_for_missing)
-            sample = _sample(cleaned)
-            if (len(sample) or wanted) and (column := _plain(cleaned, sample, wanted)) is not None:
-                return column
-            if (draft := _formatted(cells, sample, wanted, learned)) is not None:
-                return draft
+        if (draft := _formatted(cells, sample, wanted, learned)) is not None:
+            return draft
     return Column("label", *read_labels(name, cells))
 
 
@@ -164,21 +160,29 @@ def _plain(cells: pa.ChunkedArray, sample: pa.Array, wanted: ColumnType | None) 
 
 def _formatted(
     cells: pa.ChunkedArray, sample: pa.Array, wanted: ColumnType | None, learned: Style | None
-) -> _Draft | None:
-    def read(kind: ColumnType, texts: pa.Array) -> Readings:
-        return date_readings(texts, bool(wanted)) if kind == "date" else number_readings(texts)
-
-    kinds: list[ColumnType] = ["number", "date"]
-    fit = {kind: read(kind, plain(sample)).readable.sum() for kind in kinds if not wanted}
-    kind = wanted or max(fit, key=fit.__getitem__)
-    if not wanted and fit[kind] < max(len(sample) / 5, 1):
+) -> Column | _Draft | None:
+    kind = wanted or _likely_kind(plain(sample))
+    if kind is None:
         return None
+    cleaned = _blanked(cells, is_word_for_missing)
+    if len(sample := _sample(cleaned)) and (column := _plain(cleaned, sample, wanted)) is not None:
+        return column
     written, codes = distinct(cells)
     texts, counts = plain(written), np.bincount(codes, minlength=len(written))
-    readings = read(kind, texts)
+    readings = date_readings(texts, bool(wanted)) if kind == "date" else number_readings(texts)
     unit, readable = _with_unit(readings, counts, learned)
     draft = _Draft(kind, written, codes, readings, ~readable & ~is_missing(texts), unit)
     return draft if wanted or _is_convincing(draft, texts, readable, counts) else None
+
+
+def _likely_kind(sample: pa.Array) -> ColumnType | None:
+    sample = sample.filter(~is_missing(sample))
+    if len(sample) and not matches(sample, r"(?s).*\d.*").any():
+        return None
+    numbers, dates = number_readings(sample).readable.sum(), date_readings(sample, False).readable.sum()
+    if max(numbers, dates) < len(sample) / 5:
+        return None
+    return "date" if dates > numbers else "number"
 
 
 def _with_unit(readings: Readings, counts: np.ndarray, learned: Style | None) -> tuple[str, np.ndarray]:

@@ -4,11 +4,13 @@ import codecs
 import csv
 import io
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from itertools import islice
-from typing import IO, Self
+from functools import cache
+from itertools import count
+from typing import IO, TYPE_CHECKING, Self
 
 import numpy as np
 import pyarrow as pa
@@ -16,16 +18,19 @@ import pyarrow.csv
 
 from linearlab.findings import Finding, InputError
 from linearlab.tables.layout import HEAD_ROWS, Layout, Row, find_layout, shape_of
-from linearlab.tables.limits import MOST_LINE_CHARACTERS
+from linearlab.tables.limits import MOST_LINE_CHARACTERS, THREADS
 from linearlab.tables.preparation import Preparation
 from linearlab.tables.rows import Block
 from linearlab.tables.source import NOT_A_TABLE, encoding_of
 
-SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "vertical bars", ",": "commas", " ": "spaces"}
-ENCODINGS = {"utf-8": "UTF-8", "utf-16": "UTF-16", "cp1252": "Windows-1252", "gb18030": "GB18030"}
+if TYPE_CHECKING:
+    from _csv import Reader
+
+_SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "vertical bars", ",": "commas", " ": "spaces"}
+_ENCODINGS = {"utf-8": "UTF-8", "utf-16": "UTF-16", "cp1252": "Windows-1252", "gb18030": "GB18030"}
 
 _HEAD_CHARACTERS = 1 << 19
-_BLOCK_CHARACTERS = 1 << 22
+_BLOCK_CHARACTERS = 1 << 21
 _CONTROL = re.compile(r"[\x01-\x08\x0e-\x19]")
 _MARKUP = re.compile(r'\s*(\[\s*)?\{\s*"[^"]*"\s*:|\s*<(!doctype|html|\?xml|table)|%PDF-', re.I)
 _QUOTED = re.compile(r'"[^"]*"')
@@ -52,7 +57,12 @@ class Delimited:
         except (LookupError, ValueError):
             raise InputError(f"There is no encoding '{encoding}'. Try utf-8, utf-16, cp1252 or gb18030.") from None
         head = _whole_lines(text, _HEAD_CHARACTERS).removeprefix("\ufeff")
-        if len(_CONTROL.findall(head)) > len(head) / 200 or head.count("\0") > len(head) / 2 or _MARKUP.match(head):
+        start = head[:8192]
+        if (
+            len(_CONTROL.findall(start)) > len(start) / 200
+            or start.count("\0") > len(start) / 3
+            or _MARKUP.match(start)
+        ):
             raise InputError(NOT_A_TABLE)
         lines = _split(head)[: HEAD_ROWS + (preparation.header or 0)]
         declared = re.fullmatch(r'"?sep=([\t;|,])"?\W*', lines[0]) if lines else None
@@ -76,15 +86,26 @@ class Delimited:
             self.text.seek(0)
         for _ in range(line - 1):
             self.text.readline()
-        while text := _whole_lines(self.text, _BLOCK_CHARACTERS):
-            if (cells := self._regular_cells(text, names)) is not None:
-                count = cells.num_rows
-                yield Block(cells, np.arange(line, line + count), np.full(count, len(names)))
-            else:
+        parsed = self._parsed_ahead(names)
+        for text, cells in parsed:
+            if cells is None:
                 lines = _split(text)
-                yield Block.of(list(self._rows(lines, line)), names)
-                count = len(lines)
-            line += count
+                yield Block.of(list(self._rows(lines, line, (text for text, _ in parsed))), names)
+                line += len(lines)
+            else:
+                yield Block(cells, np.arange(line, line + len(cells)), np.full(len(cells), len(names)))
+                line += len(cells)
+
+    def _parsed_ahead(self, names: list[str]) -> Iterator[tuple[str, pa.Table | None]]:
+        """Each stretch of lines with its cells, which threads work on a few stretches in advance."""
+        waiting: deque[tuple[str, Future[pa.Table | None]]] = deque()
+        with ThreadPoolExecutor(THREADS) as pool:
+            while (text := _whole_lines(self.text, _BLOCK_CHARACTERS)) or waiting:
+                if text:
+                    waiting.append((text, pool.submit(self._regular_cells, text, names)))
+                if not text or len(waiting) > THREADS:
+                    oldest, cells = waiting.popleft()
+                    yield oldest, cells.result()
 
     def _regular_cells(self, text: str, names: list[str]) -> pa.Table | None:
         """The cells, if every line is one row of the full width."""
@@ -94,8 +115,10 @@ class Delimited:
         try:
             cells = pyarrow.csv.read_csv(
                 pa.BufferReader(data),
-                pyarrow.csv.ReadOptions(column_names=names, block_size=_BLOCK_CHARACTERS // 2 + (1 << 16)),
-                pyarrow.csv.ParseOptions(delimiter=self.separator, newlines_in_values=b'"' in data, ignore_empty_lines=False),
+                pyarrow.csv.ReadOptions(column_names=names, block_size=len(data) + 1, use_threads=False),
+                pyarrow.csv.ParseOptions(
+                    delimiter=self.separator, newlines_in_values=b'"' in data, ignore_empty_lines=False
+                ),
                 pyarrow.csv.ConvertOptions(
                     column_types=dict.fromkeys(names, pa.string()),
                     check_utf8=False,
@@ -110,18 +133,19 @@ class Delimited:
         is_regular = cells.num_rows == line_count and "\n" not in (cells.columns[-1][-1].as_py() or "")
         return cells if is_regular else None
 
-    def _rows(self, lines: list[str], first_line: int) -> Iterator[Row]:
-        """A row that runs past the last of `lines` is finished from the file, and `lines` grows by its rest."""
-        count = len(lines)
+    def _rows(self, lines: list[str], first_line: int, later: Iterator[str]) -> Iterator[Row]:
+        """If a row runs past the last of `lines`, the next stretch of `later` is added to them."""
 
         def supply() -> Iterator[str]:
-            yield from islice(lines, count)
-            while line := _whole_lines(self.text, 0):
-                lines.append(line)
-                yield line
+            for position in count():
+                if position == len(lines):
+                    lines.extend(_split(next(later, "")))
+                if position == len(lines):
+                    return
+                yield lines[position]
 
         reader = _reader(supply(), self.separator)
-        while (start := reader.line_num) < count:
+        while (start := reader.line_num) < len(lines):
             try:
                 cells = next(reader)
                 if reader.line_num > start + 1 or (cells and cells[-1].endswith("\n")):
@@ -153,7 +177,7 @@ def _split(text: str) -> list[str]:
     return io.StringIO(text).readlines()
 
 
-def _reader(lines: Iterator[str], separator: str, strict: bool = False) -> "csv._reader.Reader":
+def _reader(lines: Iterator[str], separator: str, strict: bool = False) -> "Reader":
     if separator == " ":
         lines = (line.replace("\t", " ").strip(" \n") + "\n" for line in lines)
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
@@ -174,20 +198,25 @@ def _head_rows(lines: list[str], separator: str) -> list[Row]:
 def _find_separator(lines: list[str]) -> str:
     """The one that gives the most rows the same number of fields. Commas lose ties, being also decimal marks."""
 
+    @cache
     def regularity(separator: str) -> float:
+        if not any(separator in line for line in lines):
+            return 0
         rows = [row for row in _head_rows(lines, separator) if row.filled]
         widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
         if not widths:
             return 0
         # A header can lack one field: the name over row names, or the trailing separator.
-        width, count = widths.most_common(1)[0]
-        return (count + (width > 2 and len(rows[0].cells) == width - 1) / 2) / len(rows)
+        width, agreeing = widths.most_common(1)[0]
+        return (agreeing + (width > 2 and len(rows[0].cells) == width - 1) / 2) / len(rows)
 
-    if not lines:
-        return ","
     best = max("\t;|,", key=regularity)
     values = [line for line in lines[1:] if line.strip()]
-    if best == "," and "," not in lines[0] and all(re.fullmatch(r"-?[\d.]+(,\d+)?\s*", line) for line in values):
+    if (
+        best == ","
+        and "," not in "".join(lines[:1])
+        and all(re.fullmatch(r"-?[\d.]+(,\d+)?\s*", line) for line in values)
+    ):
         return ";"
     if regularity(best) < 0.5 and regularity(" ") >= 0.7:
         has_numbers = any(shape_of(word) == "number" for line in values for word in line.split())
@@ -198,6 +227,6 @@ def _find_separator(lines: list[str]) -> str:
 def _assumed(encoding: str, separator: str, layout: Layout) -> Iterator[Finding]:
     codec = codecs.lookup(encoding).name
     if codec not in ("utf-8", "ascii"):
-        yield Finding("encoding", "info", f"The text is read as {ENCODINGS.get(codec, codec)}.")
+        yield Finding("encoding", "info", f"The text is read as {_ENCODINGS.get(codec, codec)}.")
     if separator != "," and len(layout.header) > 1:
-        yield Finding("separator", "info", f"Fields are separated by {SEPARATORS.get(separator, repr(separator))}.")
+        yield Finding("separator", "info", f"Fields are separated by {_SEPARATORS.get(separator, repr(separator))}.")

@@ -14,7 +14,7 @@ from linearlab.tables.spelling import NO_VALUE, tidy
 
 Shape = Literal["blank", "number", "date", "word"]
 
-HEAD_ROWS = 400
+HEAD_ROWS = 300
 EMPTY = "The file is empty. Export it again, with a row of names and at least one row of data."
 NO_ROWS = "The file has column names but no rows of data. Export it again with its rows."
 
@@ -147,7 +147,7 @@ def _column_shapes(rows: Sequence[Row], width: int) -> dict[int, Shape]:
     """The columns that hold mostly numbers or mostly dates."""
     shapes: dict[int, Shape] = {}
     for column in range(width):
-        cells = [row.cells[column] for row in rows[-60:] if column < len(row.cells)]
+        cells = [row.cells[column] for row in rows[-40:] if column < len(row.cells)]
         found = [shape for shape in map(shape_of, reversed(cells)) if shape != "blank"]
         if found and mode(found) != "word":
             shapes[column] = mode(found)
@@ -167,9 +167,12 @@ def _given_header(rows: Sequence[Row], line: int) -> Row | None:
 
 
 def _header(rows: Sequence[Row], shapes: dict[int, Shape]) -> Row | None:
-    misfits = [_misfits(row, shapes) for row in rows]
-    data_start = next((i for i in range(len(rows)) if not any(misfits[i : i + 3])), len(rows))
-    if candidates := [i for i in range(data_start) if misfits[i] > (len(shapes) / 2 if i else 0)]:
+    misfits: list[int] = []
+    for row in rows:
+        misfits.append(_misfits(row, shapes))
+        if misfits[-3:] == [0, 0, 0]:
+            break
+    if candidates := [i for i, found in enumerate(misfits) if found > (len(shapes) / 2 if i else 0)]:
 
         def rank(i: int) -> tuple[int, int, bool, bool]:
             is_remark = rows[i].cells[0].startswith("#") or rows[i].cells[0].endswith(":")
@@ -212,4 +215,6 @@ def _holds_units(row: Row, shapes: dict[int, Shape]) -> bool:
     has_figures = any(shape_of(cell) == shapes.get(i) for i, cell in enumerate(row.cells))
     has_labels = any(shape_of(cell) != "blank" for i, cell in enumerate(row.cells) if i not in shapes)
     bracketed = all(cell[0] in "([" for cell in row.filled)
+    if set(row.filled) == {"-"}:
+        return True
     return words > 0 and not has_figures and (words > 1 or bracketed or not has_labels)

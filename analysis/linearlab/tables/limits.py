@@ -1,5 +1,7 @@
 """The largest table that is read into memory. Each limit is checked before the memory is spent."""
 
+import os
+
 from linearlab.findings import InputError
 
 MOST_BYTES = 2 * 10**9
@@ -9,6 +11,8 @@ MOST_LINE_CHARACTERS = 16_000_000
 # A workbook is held whole, as Python objects, so it costs several times more a cell than text does.
 MOST_WORKBOOK_BYTES = 10**9
 MOST_WORKBOOK_CELLS = 30_000_000
+
+THREADS = min(os.cpu_count() or 1, 8)
 
 _SPLIT_IT = "Keep only the rows and columns that you need, or fit it in parts with Dask."
 

@@ -49,13 +49,13 @@ class Preparation(Record):
     decimal: Literal[".", ","] | None = None
     date_order: Literal["dmy", "mdy"] | None = None
 
-    types: dict[str, ColumnType] = {}
-    missing_codes: dict[str, tuple[float | str, ...]] = {}
-    filters: dict[str, Filter] = {}
-    pooled: dict[str, tuple[str, ...]] = {}
+    types: dict[str, ColumnType] = Field(default_factory=dict)
+    missing_codes: dict[str, tuple[float | str, ...]] = Field(default_factory=dict)
+    filters: dict[str, Filter] = Field(default_factory=dict)
+    pooled: dict[str, tuple[str, ...]] = Field(default_factory=dict)
 
     # Learned, not chosen: later files are read the same way.
-    styles: dict[str, Style] = {}
+    styles: dict[str, Style] = Field(default_factory=dict)
 
     @classmethod
     def of(cls, **options: Any) -> Self:

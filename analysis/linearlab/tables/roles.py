@@ -12,7 +12,8 @@ Role = Literal["number", "label", "date", "identifier", "text", "constant"]
 _SAMPLE_ROWS = 5_000
 _MOST_LABELS = 500
 _NAMED_AS_ID = re.compile(
-    r"(?i:(^|[\W_])(id|uuid|key)[\W_]*$|^(id[\W_].*|no\.?|nr\.?|#|index|unnamed: 0|row([\W_]?(name|number))?|编号|序号)$)"
+    r"(?i:(^|[\W_])(id|uuid)[\W_]*$"
+    r"|^(id[\W_].*|no\.?|nr\.?|#|index|unnamed: 0|row([\W_]?(name|number))?|编号|序号)$)"
     r"|[a-z](ID|Id)$"
 )
 

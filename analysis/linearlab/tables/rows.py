@@ -52,7 +52,9 @@ class Block:
         )
 
     def without(self, unwanted: np.ndarray) -> Self:
-        kept = len(unwanted) - int(unwanted.sum())
+        kept = len(unwanted) - np.count_nonzero(unwanted)
+        if kept == len(unwanted):
+            return self
         cells = self.cells.filter(~unwanted) if unwanted[:kept].any() else self.cells.slice(0, kept)
         return type(self)(cells, self.lines[~unwanted], self.fields[~unwanted])
 
@@ -104,16 +106,18 @@ def without_unused_columns(block: Block, layout: Layout) -> Block:
 
 
 def _equal(cells: pa.ChunkedArray, text: str) -> np.ndarray:
-    return pc.equal(pc.utf8_trim(cells, " \t\xa0\ufeff\x1a\0"), text).fill_null(not text).to_numpy()
+    return pc.equal(pc.ascii_trim(cells, " \t\x1a\0"), text).fill_null(not text).to_numpy()
 
 
 def _matching(block: Block, texts: Sequence[str]) -> np.ndarray:
     """The rows that read as `texts`. The first column rules out nearly all of them."""
-    matches = np.ones(len(block.lines), bool)
-    for column, text in zip(block.cells.columns, texts, strict=True):
-        if not matches.any():
+    rows = np.flatnonzero(_equal(block.cells[0], texts[0]))
+    for position, text in enumerate(texts):
+        if not len(rows):
             break
-        matches &= _equal(column, text)
+        rows = rows[_equal(block.cells[position].take(rows), text)]
+    matches = np.zeros(len(block.lines), bool)
+    matches[rows] = True
     return matches
 
 

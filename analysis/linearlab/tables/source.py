@@ -25,7 +25,7 @@ Source = Path | bytes
 NOT_A_TABLE = "The file is not a table in text, Excel or Parquet form. Save it as CSV and try again."
 DAMAGED = "The file is damaged or cut short. Export or download it again."
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "gb18030"]
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]
 _PIECE_BYTES = 1 << 20
 
 
@@ -68,8 +68,8 @@ def opened(source: Source, member: str | None) -> Iterator[Opened]:
     """Whatever goes wrong while the stream is in use comes out as an InputError."""
     try:
         with ExitStack() as stack:
-            stream = stack.enter_context(io.BytesIO(source) if isinstance(source, bytes) else source.open("rb"))
-            yield _unpacked(stream, member, stack)
+            stream: IO[bytes] = io.BytesIO(source) if isinstance(source, bytes) else source.open("rb")
+            yield _unpacked(stack.enter_context(stream), member, stack)
     except UnicodeError as error:
         encoding = getattr(error, "encoding", "that encoding")
         raise InputError(
@@ -137,11 +137,13 @@ def count_lines(stream: IO[bytes]) -> int:
 
 def encoding_of(stream: IO[bytes]) -> str:
     """Judged by the first piece that is not plain ASCII, since the rest reads the same in any encoding."""
-    piece = next((piece for piece in _pieces(stream) if not piece.isascii() or b"\0" in piece), b"")
+    piece = next((piece for piece in _pieces(stream) if not piece.isascii()), b"")
     if len(piece) == _PIECE_BYTES:
         # An even cut at a line end splits no character, in UTF-16 either.
         piece = piece[: (max(piece.rfind(b"\n"), piece.rfind(b"\r")) + 1) // 2 * 2]
-    match = charset_normalizer.from_bytes(piece, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    matches = charset_normalizer.from_bytes(piece, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False)
+    # Text in another encoding is almost never valid UTF-8, however odd the UTF-8 looks.
+    match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
     if match is None:
         raise InputError(f"{NOT_A_TABLE} If it is text, name its encoding, such as cp1252.")
     return match.encoding
