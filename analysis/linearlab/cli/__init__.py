@@ -1,0 +1,17 @@
+"""The `linearlab` command."""
+
+import click
+
+from linearlab.cli.serve import serve
+
+
+@click.group(invoke_without_command=True)
+@click.version_option(package_name="linearlab")
+@click.pass_context
+def main(context: click.Context) -> None:
+    """Linear Lab. With no command, serve the dashboard."""
+    if context.invoked_subcommand is None:
+        context.invoke(serve)
+
+
+main.add_command(serve)

@@ -1,0 +1,58 @@
+"""Words and tables on the page. Streamlit reads most strings as Markdown, so users' text goes through `literal`."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from linearlab.figures.numbers import number, p_value
+from linearlab.findings import Finding, InputError, counted
+
+WORD_JOINER = "\u2060"
+_MARKUP = re.compile(r"[\\`*_\[\]<>#$~|&:]|^[-+]|(?<=\d)[.)](?= |$)")
+# Emoji codes, arrows and links are found after backslashes are read. Only an invisible character inside stops them.
+_SHORTHAND = re.compile(r":(?=[\w+/-]+:|//)|<(?=[-=])|-(?=[->])|[>~](?==)|www(?=\.)|@")
+_MOST_ROUNDED_CELLS = 20_000
+
+
+def literal(text: object) -> str:
+    """Text escaped so that Markdown shows it as it is, on one line."""
+    line = " ".join(str(text).split())
+    return _MARKUP.sub(r"\\\g<0>", _SHORTHAND.sub(rf"\g<0>{WORD_JOINER}", line))
+
+
+def show_findings(findings: Iterable[Finding]) -> None:
+    """Warnings in full view, and notes in small print that is folded away when there are several."""
+    notes = []
+    for finding in findings:
+        if finding.severity == "warning":
+            st.warning(literal(finding), icon=":material/warning:")
+        else:
+            notes.append(f":material/info: {literal(finding)}")
+    if notes:
+        place = st.expander(counted(len(notes), "note")) if len(notes) > 2 else st
+        place.caption("  \n".join(notes))
+
+
+@contextmanager
+def explained_errors() -> Iterator[None]:
+    """Show a request that cannot be met as a message, and skip the rest of the block."""
+    try:
+        yield
+    except InputError as error:
+        st.error(literal(error), icon=":material/error:")
+
+
+def show_table(
+    frame: pd.DataFrame, formats: Mapping[str, str | Callable[[Any], str]] | None = None, **options: Any
+) -> None:
+    """A sortable table, rounded for reading. `formats` overrides columns, as in {"share": "{:.1%}"}."""
+    shown = frame
+    if frame.size <= _MOST_ROUNDED_CELLS:
+        rounding = {name: p_value if name in ("p", "p_value") else number for name in frame.select_dtypes("floating")}
+        shown = frame.style.format(rounding | dict(formats or {}), na_rep="–")
+    defaults = {"hide_index": isinstance(frame.index, pd.RangeIndex), "placeholder": "–"}
+    st.dataframe(shown, **defaults | options)
