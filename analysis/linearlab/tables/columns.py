@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -42,6 +43,9 @@ class Column:
     written: pd.Series | None = None
     is_assumed: bool = False
     shows_convention: bool = False
+
+    def without_last(self) -> Self:
+        return replace(self, values=self.values[:-1], written=None if self.written is None else self.written[:-1])
 
 
 @dataclass(frozen=True)

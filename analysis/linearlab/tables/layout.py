@@ -108,6 +108,11 @@ def find_layout(head: Sequence[Row], header_line: int | None, row_names: bool = 
         findings.append(Finding("units_row", "info", f"Skipped line {units.line}, under the header: {excerpt(units)}."))
     if not below:
         raise InputError(NO_ROWS)
+    if len(names) < below[0].extent <= width:
+        raise InputError(
+            f"Line {below[0].line} has {below[0].extent} fields, but the header on line {header.line} has "
+            f"{len(names)}. Give every column a name, and put quotes round values that hold the separator."
+        )
     if repeated := [name for name, count in Counter(names).items() if name and count > 1]:
         message = f"More than one column is called {quoted(repeated)}, so the later ones end in _2, _3 and so on."
         findings.append(Finding("duplicate_names", "info", message))

@@ -16,11 +16,11 @@ from linearlab.tables.choices import check_columns, prepared
 from linearlab.tables.columns import Column, read_columns
 from linearlab.tables.delimited import Delimited
 from linearlab.tables.frames import kind_of, standard_frame, text_cells
-from linearlab.tables.limits import MOST_WORKBOOK_BYTES, check_shape, check_workbook
+from linearlab.tables.limits import check_shape
 from linearlab.tables.parquet import read_parquet, stream_parquet
 from linearlab.tables.preparation import Preparation
 from linearlab.tables.remarks import QUESTIONS, remarks
-from linearlab.tables.rows import Block, data_rows, without_unused_columns
+from linearlab.tables.rows import Block, data_rows, ends_in_sums, footer_finding, without_unused_columns
 from linearlab.tables.source import File, Opened, count_lines, digest_of, opened, source_of
 from linearlab.tables.table import Table
 from linearlab.tables.workbook import Sheet
@@ -77,9 +77,7 @@ def stream_cells(file: File, **options: Any) -> Iterator[pd.DataFrame]:
 def _grid(content: Opened, preparation: Preparation) -> Delimited | Sheet:
     if content.kind == "text":
         return Delimited.open(content.stream, preparation)
-    data = content.stream.read(MOST_WORKBOOK_BYTES + 1)
-    check_workbook(len(data), 0)
-    return Sheet.open(data, None if content.members[1:] else preparation.sheet, preparation)
+    return Sheet.open(content.stream, None if content.members[1:] else preparation.sheet, preparation)
 
 
 def _from_cells(content: Opened, preparation: Preparation) -> Table:
@@ -99,6 +97,9 @@ def _from_cells(content: Opened, preparation: Preparation) -> Table:
     trust_point = not (isinstance(grid, Delimited) and grid.separator == ";")
     columns = read_columns(cells, preparation.types, preparation, trust_point)
     pa.default_memory_pool().release_unused()
+    if preparation.footer is None and ends_in_sums([column.values for column in columns.values()]):
+        findings.append(footer_finding(1, lines[-1], "it holds the sums of the columns"))
+        columns = {name: column.without_last() for name, column in columns.items()}
     return replace(_assembled(columns, preparation, findings, lines), sheets=sheets)
 
 

@@ -7,6 +7,7 @@ from itertools import zip_longest
 from typing import Self
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -151,15 +152,31 @@ def _lines(lines: Sequence[int]) -> str:
     return f"line{'s' if len(lines) > 1 else ''} {', '.join(map(str, lines[:5]))}{more}"
 
 
+def footer_finding(count: int, line: int, content: str) -> Finding:
+    message = f"Skipped {counted(count, 'line')} below the data, from line {line}: {content}."
+    return Finding("footer", "info", message, "To keep every line, set the footer to 0.")
+
+
+def ends_in_sums(columns: Sequence[pd.Series]) -> bool:
+    """A row of totals in any language, or with no name: a first cell like no other, then only column sums."""
+    first, *others = columns
+    if len(first) < 5 or not (pd.isna(first.iloc[-1]) or first.dtype == "str"):
+        return False
+    figures = [column for column in others if column.dtype.kind in "fi" and pd.notna(column.iloc[-1])]
+    return (
+        all(np.isclose(column[:-1].sum(), column.iloc[-1], rtol=1e-6, atol=0) for column in figures)
+        # One small count can equal the sum of the rest by chance.
+        and sum(column[:-1].nunique() for column in figures if column.iloc[-1]) > 4
+        and (first.isna().sum() == 1 if pd.isna(first.iloc[-1]) else (first == first.iloc[-1]).sum() == 1)
+    )
+
+
 def _without_footer(block: Block, layout: Layout, count: int | None, findings: list[Finding]) -> Block:
     tail = block.tail(_TAIL_ROWS if count is None else count)
     footer = tail[_footer_start(tail, layout) :] if count is None else tail
     if not footer:
         return block
-    message = (
-        f"Skipped {counted(len(footer), 'line')} below the data, from line {footer[0].line}: {excerpt(footer[0])}."
-    )
-    findings.append(Finding("footer", "info", message, "To keep every line, set the footer to 0."))
+    findings.append(footer_finding(len(footer), footer[0].line, excerpt(footer[0])))
     return block.without(block.lines >= footer[0].line)
 
 

@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import reduce
-from typing import Self
+from typing import IO, Self
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
@@ -30,8 +30,8 @@ class Sheet:
     names: tuple[str, ...]
 
     @classmethod
-    def open(cls, data: bytes, chosen: str | None, preparation: Preparation) -> Self:
-        _check_size(data)
+    def open(cls, stream: IO[bytes], chosen: str | None, preparation: Preparation) -> Self:
+        data = _checked_bytes(stream)
         try:
             book = CalamineWorkbook.from_filelike(io.BytesIO(data))
             if chosen is not None and chosen not in book.sheet_names:
@@ -51,10 +51,13 @@ class Sheet:
             yield Block.of(_as_text(self.rows, line, _BLOCK_ROWS), self.layout.names)
 
 
-def _check_size(data: bytes) -> None:
+def _checked_bytes(stream: IO[bytes]) -> bytes:
     """One stray cell far from the table would cost memory for all the empty cells between."""
+    check_workbook(stream.seek(0, io.SEEK_END), 0)
+    stream.seek(0)
+    data = stream.read()
     if not data.startswith(b"PK"):
-        return
+        return data
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         unpacked = sum(info.file_size for info in archive.infolist())
         check_workbook(unpacked, 0)
@@ -62,6 +65,7 @@ def _check_size(data: bytes) -> None:
             if name.startswith("xl/worksheets/") and (used := _USED_RANGE.search(archive.open(name).read(4096))):
                 columns = reduce(lambda number, letter: 26 * number + letter - ord("@"), used[1], 0)
                 check_workbook(unpacked, columns * int(used[2]))
+    return data
 
 
 def _main_sheet(book: CalamineWorkbook) -> CalamineSheet:
