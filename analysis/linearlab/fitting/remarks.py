@@ -88,7 +88,7 @@ def _separation(problem: Problem, estimate: Estimate) -> Finding:
         sizes = (sizes * estimate.design.layout.typical_sizes(problem.source.preview))[:, int(encoding.intercept) :]
         involved = np.flatnonzero((sizes >= 0.3 * sizes.max(initial=0)).any(axis=0)) + encoding.intercept
     else:
-        unbounded, _ = separation.affects(estimate.written(np.eye(len(estimate.beta))).T)
+        unbounded, _ = separation.affects(estimate.contrasts)
         involved = np.unique(np.flatnonzero(unbounded) % width)
     involved = [at for at in involved if at or not encoding.intercept] or [0]
     rows = "every row" if separation.is_complete else "some rows"

@@ -9,7 +9,7 @@ import pandas as pd
 
 from linearlab.design.problem import Problem, prepare
 from linearlab.design.rows import Rows
-from linearlab.findings import Finding, unknown
+from linearlab.findings import Finding, InputError, unknown
 from linearlab.fitting.assembly import equation_of
 from linearlab.fitting.estimation import estimate
 from linearlab.fitting.remarks import coefficient_labels, remarks
@@ -17,6 +17,7 @@ from linearlab.inference.coefficients import as_frame, coefficient_columns
 from linearlab.inference.covariance import Covariance, covariance_of
 from linearlab.inference.effects import effect_curve, marginal_effects
 from linearlab.inference.joint import effects_within_levels, joint_tests
+from linearlab.inference.residuals import row_table
 from linearlab.inference.statistics import model_statistics
 from linearlab.model import FORMAT, Model
 from linearlab.model.decision import Decision
@@ -68,6 +69,13 @@ class Fit:
         )
 
     @cached_property
+    def rows(self) -> pd.DataFrame:
+        """Fitted values, residuals, leverage and Cook's distance for each row used."""
+        if len(self.problem.response.classes) > 2:
+            raise InputError("A model of three or more classes has no residuals. Use predict() for its probabilities.")
+        return row_table(self.problem, self.estimate, self.covariance, self.table.frame.index)
+
+    @cached_property
     def equation(self) -> Equation:
         return equation_of(self.problem, self.estimate, self.covariance)
 
@@ -106,6 +114,12 @@ class Fit:
     def effects_within_levels(self) -> pd.DataFrame:
         """Each effect within each level of a factor that it interacts with, on the link scale."""
         return effects_within_levels(self.problem, self.estimate, self.covariance)
+
+    def __repr__(self) -> str:
+        return repr(self.model)
+
+    def _repr_html_(self) -> str:
+        return self.model._repr_html_()
 
     def with_decision(self, decision: Decision) -> "Fit":
         return replace(self, decision=decision)

@@ -41,7 +41,7 @@ def coefficient_columns(spec: Spec, estimate: Estimate, covariance: Covariance) 
     """A row for each coefficient as written; an aliased one has NaN."""
     columns = np.full((len(estimate.is_aliased), len(COLUMNS)), np.nan)
     kept = ~estimate.is_aliased
-    columns[kept] = contrast_columns(spec, estimate, covariance, estimate.written(np.eye(len(estimate.beta))).T[kept])
+    columns[kept] = contrast_columns(spec, estimate, covariance, estimate.contrasts[kept])
     return columns
 
 

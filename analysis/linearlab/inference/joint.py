@@ -1,6 +1,6 @@
 """One test for each term, and the contrasts that an interaction hides."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -24,35 +24,39 @@ def joint_tests(problem: Problem, estimate: Estimate, covariance: Covariance) ->
     They are Wald tests, except under separation, where those fail and likelihood ratios take over.
     """
     encoding, records = problem.encoding, []
-    terms = np.array([column.term for column in encoding.columns])
-    contrasts = estimate.written(np.eye(len(estimate.beta))).T
-
-    def evidence(numbers: list[int]) -> tuple[float, int]:
-        tested = np.tile(np.isin(terms, numbers), estimate.likelihood.equations) & ~estimate.is_aliased
-        if not tested.any():
-            return 0.0, 0
-        if uses_profile(problem.spec, estimate):
-            return likelihood_ratio(estimate, contrasts[tested]), int(tested.sum())
-        if estimate.has_infinite:
-            return _deviance_without(problem, estimate, np.isin(terms, numbers)) / (covariance.dispersion or 1), int(
-                tested.sum()
-            )
-        return _wald(contrasts[tested], estimate.beta, covariance), int(tested.sum())
-
     for number, term in enumerate(encoding.terms):
-        if not term.variables or (covariance.factor is None and not estimate.has_infinite):
-            continue
-        relatives = [other for other, candidate in enumerate(encoding.terms) if candidate.contains(term)]
-        (together, df_together), (alone, df_alone) = evidence([number, *relatives]), evidence(relatives)
-        df, statistic, p_value = df_together - df_alone, np.nan, np.nan
-        if df and covariance.df is None:
-            statistic = np.maximum(together - alone, 0)
-            p_value = chdtrc(df, statistic)
-        elif df:
-            statistic = np.maximum(together - alone, 0) / df
-            p_value = fdtrc(df, covariance.df, statistic)
-        records.append((encoding.term_name(term), df, statistic, p_value))
+        if term.variables and (covariance.factor is not None or estimate.has_infinite):
+            relatives = [other for other, candidate in enumerate(encoding.terms) if candidate.contains(term)]
+            records.append((encoding.term_name(term), *terms_test(problem, estimate, covariance, [number], relatives)))
     return pd.DataFrame(records, columns=["term", "df", "statistic", "p_value"]).set_index("term")
+
+
+def terms_test(
+    problem: Problem, estimate: Estimate, covariance: Covariance, terms: list[int], ignoring: Sequence[int] = ()
+) -> tuple[int, float, float]:
+    """The df, statistic and p-value for some terms being zero, in the model without the terms in `ignoring`."""
+    (together, df_together), (alone, df_alone) = (
+        _evidence(problem, estimate, covariance, numbers) for numbers in ([*terms, *ignoring], ignoring)
+    )
+    df, excess = df_together - df_alone, np.maximum(together - alone, 0)
+    if not df:
+        return 0, np.nan, np.nan
+    if covariance.df is None:
+        return df, excess, chdtrc(df, excess)
+    return df, excess / df, fdtrc(df, covariance.df, excess / df)
+
+
+def _evidence(problem: Problem, estimate: Estimate, covariance: Covariance, terms: Sequence[int]) -> tuple[float, int]:
+    """A chi-squared statistic against all of some terms, and its degrees of freedom."""
+    in_terms = np.isin([column.term for column in problem.encoding.columns], terms)
+    tested = np.tile(in_terms, estimate.likelihood.equations) & ~estimate.is_aliased
+    if not (df := int(tested.sum())):
+        return 0.0, 0
+    if estimate.has_infinite:
+        return _rise_in_deviance(problem, estimate, terms) / (covariance.dispersion or 1), df
+    if uses_profile(problem.spec, estimate):
+        return likelihood_ratio(estimate, estimate.contrasts[tested]), df
+    return _wald(estimate.contrasts[tested], estimate.beta, covariance), df
 
 
 def _wald(contrasts: Array, beta: Array, covariance: Covariance) -> float:
@@ -67,10 +71,8 @@ def _wald(contrasts: Array, beta: Array, covariance: Covariance) -> float:
     return float(np.sum((contrasts @ beta / errors @ axes / sizes) ** 2))
 
 
-def _deviance_without(problem: Problem, estimate: Estimate, dropped: Array) -> float:
-    kept = [
-        term for at, term in enumerate(problem.encoding.terms) if not dropped[problem.encoding.term_columns(at)].any()
-    ]
+def _rise_in_deviance(problem: Problem, estimate: Estimate, dropped: Sequence[int]) -> float:
+    kept = [term for number, term in enumerate(problem.encoding.terms) if number not in dropped]
     if not kept:
         return np.nan
     design = Design.of(problem.encoding.keeping(kept), problem.source)

@@ -40,7 +40,10 @@ def predict(model: "Model", frame: pd.DataFrame, intervals: bool) -> pd.DataFram
     guessed = (undetermined > 0) & ~np.isnan(mean[0])
     variance[guessed] = np.nan
     is_separated = any(np.isinf(row.estimate) for row in model.terms)
-    remarks = ((impossible, _IMPOSSIBLE), (guessed, _AT_LIMIT if is_separated else _UNDETERMINED))
+    remarks = [
+        (impossible, _IMPOSSIBLE),
+        (guessed & intervals, _AT_LIMIT) if is_separated else (guessed, _UNDETERMINED),
+    ]
     problems = [*new.problems, *(pd.Series(text, np.flatnonzero(rows)) for rows, text in remarks if rows.any())]
 
     columns = _outcomes(model, mean)

@@ -85,6 +85,18 @@ class Model(Record):
         """How far each term moves each row's linear predictor from the average; with many classes, the likeliest's."""
         return prediction.contributions(self, as_table(data).frame)
 
+    def __repr__(self) -> str:
+        from linearlab.model.display import as_text
+
+        return as_text(self)
+
+    __str__ = __repr__
+
+    def _repr_html_(self) -> str:
+        from linearlab.model.display import as_html
+
+        return as_html(self)
+
     def to_json(self) -> str:
         return self.model_dump_json(indent=1)
 

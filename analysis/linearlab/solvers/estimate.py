@@ -77,6 +77,11 @@ class Estimate:
         return coefficients.reshape(*vectors.shape[:-1], coefficients.shape[-2] * coefficients.shape[-1])
 
     @cached_property
+    def contrasts(self) -> Array:
+        """The written coefficients as weights on the solver's."""
+        return self.written(np.eye(len(self.beta))).T
+
+    @cached_property
     def is_aliased(self) -> Array:
         """For each written coefficient, whether its column was dropped."""
         dropped = np.ones(len(self.design.layout.centre), bool)

@@ -1,0 +1,141 @@
+"""Sets fits side by side, always on the same rows and the same response."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import reduce
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc
+
+from linearlab.design.encoding import encode
+from linearlab.design.formula import Formula, Variable
+from linearlab.findings import InputError
+from linearlab.fitting.held_out import held_out_errors
+from linearlab.fitting.proposals import suitable_families
+from linearlab.fitting.result import Fit, fit_problem, fit_spec
+from linearlab.inference.joint import terms_test
+from linearlab.inference.statistics import deviance_test
+from linearlab.spec import Spec
+
+_DISCRETE = ("logistic", "binomial", "multinomial", "poisson", "negative_binomial")
+_SAME_IF_NESTED = ("link_name", "power", "exposure", "offset", "cov", "cluster", "missing")
+
+
+def are_comparable(a: Fit, b: Fit) -> bool:
+    """Whether two fits explain the same response of the same table, counting its rows alike."""
+    same_table = a.table.digest == b.table.digest and (bool(a.table.digest) or a.table.frame.equals(b.table.frame))
+    first, second = a.problem.response, b.problem.response
+    same_response = (first.column, set(first.classes)) == (second.column, set(second.classes))
+    return (
+        same_table
+        and same_response
+        and all(getattr(a.spec, r) == getattr(b.spec, r) for r in ("weights", "frequency", "trials"))
+    )
+
+
+def compare(fits: Sequence[Fit]) -> pd.DataFrame:
+    """A row for each fit: rows, coefficients, held-out errors, AIC, and a test against an earlier fit that is nested.
+
+    Fits that lost different rows are first refitted on the rows that they share. AIC is left empty for a fit whose
+    likelihood is of another kind than the first one's.
+    """
+    if not all(are_comparable(fits[0], other) for other in fits[1:]):
+        raise InputError("Only fits to the same table, response and weights can be compared. Leave out the others.")
+    fits = _on_shared_rows(fits)
+    kind = next((_likelihood_kind(fit) for fit in fits if "aic" in fit.statistics), None)
+    records = []
+    for position, fit in enumerate(fits):
+        record: dict[str, object] = {"n": fit.statistics["n"], "coefficients": np.count_nonzero(fit.estimate.beta)}
+        with suppress(InputError):  # A fold can fail where the whole does not; the other figures still stand.
+            record |= held_out_errors(fit.problem, fit.estimate)
+        record["aic"] = _comparable_aic(fit) if _likelihood_kind(fit) == kind else np.nan
+        for other in reversed(range(position)):
+            if test := _nested_test(fits[other], fit) or _nested_test(fit, fits[other]):
+                record |= {"against": other} | test
+                break
+        records.append(record)
+    return pd.DataFrame(records)
+
+
+def compare_families(fit: Fit) -> pd.DataFrame:
+    """The same terms and rows under each family that suits the response."""
+    problem = fit.problem
+    fits = {}
+    for family in dict.fromkeys(
+        [*suitable_families(problem.rows.y, fit.spec, bool(problem.response.classes)), fit.spec.model]
+    ):
+        link = fit.spec.link if family == fit.spec.model else "log" if fit.spec.exposure else None
+        power = (fit.spec.power or 1.5) if family == "tweedie" else None
+        with suppress(InputError):
+            spec = fit.spec.changed(model=family, link=link, power=power)
+            fits[family] = fit if spec == fit.spec else fit_problem(fit.table, replace(problem, spec=spec))
+    table = compare(list(fits.values())).set_axis(pd.Index(list(fits), name="family"))
+    table["dispersion"] = [
+        each.estimate.pearson / each.covariance.df_resid if each.estimate.pearson else np.nan for each in fits.values()
+    ]
+    return table.drop(columns=["against", "test", "df", "statistic", "p_value"], errors="ignore")
+
+
+def crude_coefficients(fit: Fit) -> pd.DataFrame:
+    """Each predictor's coefficients when it is fitted alone, on the rows of the adjusted fit."""
+    encoding, tables = fit.problem.encoding, []
+    for column in encoding.predictors:
+        terms = tuple(term.variables for term in encoding.terms if term.columns == (column,))
+        if terms:
+            alone = encode(Formula(Variable(fit.problem.response.column), terms), encoding.factors, encoding.dates)
+            alone = encoding.keeping(alone.terms)
+            spec = fit.spec.changed(solver=None, rate=None, start=None, iterations=None, scaling=None)
+            with suppress(InputError):
+                table = fit_problem(fit.table, replace(fit.problem, spec=spec, encoding=alone)).coefficients
+                tables.append(table[np.arange(len(table)) % alone.width() > 0])
+    return pd.concat(tables) if tables else fit.coefficients.iloc[:0]
+
+
+def _on_shared_rows(fits: Sequence[Fit]) -> Sequence[Fit]:
+    shared = reduce(np.intersect1d, (fit.problem.positions for fit in fits))
+    if all(fit.problem.source.size == len(shared) for fit in fits):
+        return fits
+    table = replace(fits[0].table, frame=fits[0].table.frame.iloc[shared])
+    return [fit_spec(table, _with_same_event(fit)) for fit in fits]
+
+
+def _with_same_event(fit: Fit) -> Spec:
+    return fit.spec.changed(positive=fit.problem.response.event) if fit.problem.response.is_binary else fit.spec
+
+
+def _likelihood_kind(fit: Fit) -> tuple[bool, bool]:
+    """Probabilities do not compare with densities, and R's weights mean one thing to a Gaussian and another to the rest."""
+    return fit.spec.model in _DISCRETE, bool(fit.spec.weights) and fit.spec.model in ("linear", "gaussian")
+
+
+def _comparable_aic(fit: Fit) -> float:
+    """A model of log(y) is restated as a density for y itself."""
+    rows = fit.problem.rows
+    return fit.statistics.get("aic", np.nan) + (2 * float(rows.y @ rows.counts) if fit.problem.response.log else 0)
+
+
+def _nested_test(smaller: Fit, larger: Fit) -> dict[str, object] | None:
+    inner, outer = ({frozenset(term.variables) for term in fit.problem.encoding.terms} for fit in (smaller, larger))
+    df = len(larger.estimate.beta) - len(smaller.estimate.beta)
+    is_plain = all(f.covariance.dispersion and not f.estimate.is_firth for f in (smaller, larger))
+    is_alike = all(getattr(smaller.spec, name) == getattr(larger.spec, name) for name in (*_SAME_IF_NESTED, "model"))
+    if not (
+        inner < outer
+        and df > 0
+        and is_plain
+        and is_alike
+        and smaller.problem.response.log == larger.problem.response.log
+    ):
+        return None
+    if larger.spec.cov or larger.spec.cluster:
+        added = [at for at, term in enumerate(larger.problem.encoding.terms) if frozenset(term.variables) not in inner]
+        name, (df, statistic, p_value) = "Wald", terms_test(larger.problem, larger.estimate, larger.covariance, added)
+    elif larger.spec.model == "negative_binomial":  # Each fit has its own theta, so deviances do not subtract.
+        gain = larger.statistics.get("log_likelihood", np.nan) - smaller.statistics.get("log_likelihood", np.nan)
+        name, statistic, p_value = "likelihood ratio", 2 * gain, chdtrc(df, 2 * gain)
+    else:
+        name = "likelihood ratio" if larger.covariance.df is None else "F"
+        statistic, p_value = deviance_test(smaller.estimate.deviance - larger.estimate.deviance, df, larger.covariance)
+    return {"test": name, "df": df, "statistic": statistic, "p_value": p_value}

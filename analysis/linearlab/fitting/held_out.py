@@ -1,0 +1,47 @@
+"""Predictions and errors on rows that the model did not train on."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from linearlab.design.folds import balanced_folds
+from linearlab.design.problem import Problem
+from linearlab.design.rows import Array
+from linearlab.findings import InputError
+from linearlab.fitting.assembly import equation_of
+from linearlab.fitting.estimation import estimate, linear_predictors
+from linearlab.solvers.estimate import Estimate
+
+FOLDS = 5
+
+
+def held_out_means(problem: Problem, like: Estimate | None = None) -> Array:
+    """Outcomes x rows (see `Equation.mean`), each from a model fitted to the other folds."""
+    rows, classes = problem.rows, problem.response.classes
+    if classes and (counts := np.bincount(rows.y, minlength=len(classes))).min() < 2:
+        raise InputError(
+            f"The class '{classes[counts.argmin()]}' has one row, too few to cross-validate. Pool or filter it."
+        )
+    folds = balanced_folds(rows, FOLDS)
+    means = np.empty((len(classes) if len(classes) > 2 else 1, rows.size))
+    for fold in range(FOLDS):
+        training, held = problem.trained_on(rows.reweighted(folds != fold)), np.flatnonzero(folds == fold)
+        found = estimate(training, like)
+        means[:, held] = equation_of(training, found).mean(linear_predictors(found, rows.take(held)))
+    return means
+
+
+def held_out_errors(problem: Problem, like: Estimate | None = None) -> dict[str, float]:
+    """Log loss and accuracy for classes; otherwise the root mean square and mean absolute error on the original scale."""
+    # Clusters would change the folds, and fits that are compared must share theirs.
+    rows = replace(problem.rows, cluster=None)
+    means, shares = held_out_means(replace(problem, source=rows), like), rows.weights / rows.weights.sum()
+    if not problem.response.classes:
+        misses = (np.exp(rows.y) if problem.response.log else rows.y) - means[0]
+        return {"rmse": float(np.sqrt(misses**2 @ shares)), "mae": float(np.abs(misses) @ shares)}
+    probabilities = np.vstack([1 - means, means]) if len(means) == 1 else means
+    own = np.maximum(probabilities[rows.y, np.arange(rows.size)], 1e-15)
+    return {
+        "log_loss": float(-np.log(own) @ shares),
+        "accuracy": float((probabilities.argmax(axis=0) == rows.y) @ shares),
+    }

@@ -1,0 +1,135 @@
+"""A sensible first model for a table that has just been uploaded."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from linearlab.design.columns import factorized, numbers_of
+from linearlab.design.formula import Formula, Variable
+from linearlab.design.rows import Array, spread
+from linearlab.spec import BINOMIAL_MODELS, ModelName, Spec
+from linearlab.tables import Table, column_role, label_key
+
+Goal = Literal["amount", "two_classes", "classes"]
+
+_SAMPLE_ROWS = 20_000
+_MOST_PREDICTORS = 40
+_MOST_LEVELS = 30
+_MOST_CLASSES = 12
+_MOST_MISSING = 0.2
+_RESPONSE_NAME = re.compile(
+    r"^y$|target|label|class|outcome|response|result|churn|default|fraud|event|surviv|death|died|species|diagnos"
+    r"|claim|price|cost|sales|amount|visits|count$|mpg"
+)
+_EXPOSURE_NAME = re.compile(r"exposure|person.?(years|time)|time.?at.?risk")
+
+
+@dataclass(frozen=True)
+class Sketch:
+    """A quick look at one column."""
+
+    role: str
+    distinct: int
+    missing: float
+    is_whole: bool
+
+    @property
+    def is_usable(self) -> bool:
+        return self.role in ("number", "label", "date")
+
+    def suits(self, goal: Goal) -> bool:
+        is_classes = self.role == "label" or (self.role == "number" and (self.is_whole or self.distinct == 2))
+        if goal in ("two_classes", "classes"):
+            return is_classes and 2 <= self.distinct <= (2 if goal == "two_classes" else _MOST_CLASSES)
+        return self.role == "number" and self.distinct > 2
+
+
+def sketches(table: Table) -> dict[str, Sketch]:
+    sample = table.frame.iloc[spread(len(table.frame), _SAMPLE_ROWS)]
+    found = {}
+    for name, series in sample.items():
+        if series.nunique() < 2:  # A very rare class can be missing from the sample.
+            series = table.frame[name]
+        role = "unusable" if name in table.unusable else column_role(table.frame[name])
+        is_whole = role == "number" and not (numbers_of(series) % 1 > 0).any()
+        found[str(name)] = Sketch(role, series.nunique(), float(series.isna().mean()), is_whole)
+    return found
+
+
+def likely_response(columns: Mapping[str, Sketch], goals: Sequence[Goal]) -> str | None:
+    """For the first goal that can be met: a column named like a response, or else the last that suits."""
+    for goal in goals:
+        suitable = [name for name, sketch in columns.items() if sketch.suits(goal) and not _is_exposure(name)]
+        if suitable:
+            return max(
+                reversed(suitable),
+                key=lambda name: (columns[name].missing < 0.5, bool(_RESPONSE_NAME.search(label_key(name)))),
+            )
+    return None
+
+
+def likely_exposure(columns: Mapping[str, Sketch]) -> str | None:
+    return next((name for name, sketch in columns.items() if sketch.role == "number" and _is_exposure(name)), None)
+
+
+def _is_exposure(name: str) -> bool:
+    return bool(_EXPOSURE_NAME.search(label_key(name)))
+
+
+def likely_predictors(
+    table: Table, columns: Mapping[str, Sketch], response: str, taken: Sequence[str] = ()
+) -> list[str]:
+    """Numbers and short lists of labels that lose few rows, repeat nothing, and leave several rows a coefficient."""
+    sample = table.frame.iloc[spread(len(table.frame), 2_000)]
+    sample = sample[sample[response].notna()]
+    budget, complete = len(table.frame) * (1 - columns[response].missing) / 5, np.ones(len(sample), bool)
+    chosen: list[str] = []
+    explained = np.ones((len(sample), 1)) / np.sqrt(len(sample) or 1)
+    for name, sketch in columns.items():
+        is_factor = sketch.role == "label" and sketch.distinct <= _MOST_LEVELS
+        if name == response or name in taken or not (is_factor or sketch.role == "number"):
+            continue
+        width, remaining = sketch.distinct - 1 if is_factor else 1, complete & sample[name].notna().to_numpy()
+        if (width > budget and chosen) or remaining.sum() < (1 - _MOST_MISSING) * len(sample):
+            continue
+        if (fresh := _new_directions(sample[name], is_factor, explained)) is not None:
+            chosen.append(name)
+            explained, budget, complete = np.hstack([explained, fresh]), budget - width, remaining
+        if len(chosen) == _MOST_PREDICTORS:
+            break
+    return chosen
+
+
+def _new_directions(series: pd.Series, is_factor: bool, explained: Array) -> Array | None:
+    """What a column adds to an orthonormal basis; None if any of its part of the design is already in there."""
+    if is_factor:
+        codes = factorized(series)[0]
+        values = 1.0 * (codes[:, None] == np.unique(codes[codes >= 0])[1:])
+    else:
+        values = numbers_of(series)[:, None]
+        values = np.nan_to_num(values - np.nanmedian(values), posinf=0, neginf=0)
+    values = values[:, values.any(axis=0)]
+    values = values / np.linalg.norm(values, axis=0)
+    directions, sizes = np.linalg.qr(values - explained @ (explained.T @ values))
+    return directions if (np.abs(sizes.diagonal()) > 1e-7).all() else None
+
+
+def additive_formula(response: str, predictors: Sequence[str]) -> str:
+    return str(Formula(Variable(response), tuple((Variable(name),) for name in predictors)))
+
+
+def suitable_families(y: Array, spec: Spec | None = None, has_classes: bool = False) -> list[ModelName]:
+    """The GLM families that can take a response, the most natural first."""
+    y = y[~np.isnan(y)] if y.dtype.kind == "f" else y
+    if has_classes or (spec and spec.model in BINOMIAL_MODELS):
+        return ["binomial"] if has_classes else ["binomial", "quasibinomial"]
+    if not len(y) or y.min() < 0:
+        return ["gaussian"]
+    positive: list[ModelName] = ["gamma", "inverse_gaussian"] if y.min() > 0 else []
+    if not (y % 1).any() and np.median(y[y > 0] if y.any() else y) <= 50:
+        return ["poisson", "negative_binomial", "quasipoisson", *positive, "tweedie", "gaussian"]
+    return [*positive, "tweedie", "quasipoisson", "gaussian"]

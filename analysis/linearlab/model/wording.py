@@ -1,0 +1,114 @@
+"""Plain names for models and tidy forms for numbers."""
+
+import numpy as np
+
+from linearlab.model.record import Model
+from linearlab.spec import BINOMIAL_MODELS
+
+FAMILY_NAMES = {
+    "gaussian": "Gaussian",
+    "binomial": "Binomial",
+    "quasibinomial": "Quasi-binomial",
+    "poisson": "Poisson",
+    "quasipoisson": "Quasi-Poisson",
+    "negative_binomial": "Negative binomial",
+    "gamma": "Gamma",
+    "inverse_gaussian": "Inverse Gaussian",
+    "tweedie": "Tweedie",
+}
+STATISTIC_NAMES = {
+    "n": "Rows used",
+    "events": "Events",
+    "clusters": "Clusters",
+    "r_squared": "R²",
+    "adj_r_squared": "Adjusted R²",
+    "sigma": "Residual SD",
+    "mean_absolute_error": "Mean absolute error",
+    "deviance_explained": "Deviance explained",
+    "deviance": "Deviance",
+    "null_deviance": "Null deviance",
+    "df_model": "Model df",
+    "df_resid": "Residual df",
+    "dispersion": "Dispersion",
+    "theta": "Theta",
+    "log_likelihood": "Log-likelihood",
+    "aic": "AIC",
+    "bic": "BIC",
+    "p_value": "p, against no predictors",
+    "penalty": "Penalty",
+    "nonzero_coefficients": "Non-zero coefficients",
+    "shrinkage": "Shrinkage",
+}
+_METHODS = {"firth": "Firth's", "ridge": "Ridge", "lasso": "Lasso"}
+
+
+def number(value: float, digits: int = 3) -> str:
+    """About `digits` significant figures, with thousands marked and no exponent for everyday sizes."""
+    if not np.isfinite(value):
+        return "" if np.isnan(value) else "∞" if value > 0 else "−∞"
+    if isinstance(value, int | np.integer) or value == 0:
+        text = f"{value + 0:,.0f}"
+    elif 1e-4 <= abs(value) < 1e12:
+        magnitude = int(np.floor(np.log10(abs(float(f"{value:.{digits - 1}e}")))))
+        text = f"{value:,.{max(digits - 1 - magnitude, 0)}f}"
+    else:
+        return f"{value:.{digits - 1}e}".replace("-", "−", int(value < 0))
+    return text.replace("-", "−")
+
+
+def statistic(value: float) -> str:
+    return f"{value:,.2f}".replace("-", "−") if abs(value) < 1e6 else number(value)
+
+
+def p_value(value: float) -> str:
+    return "" if np.isnan(value) else "<0.001" if value < 0.001 else f"{value:.3f}"
+
+
+def ratio(value: float) -> str:
+    """A ratio keeps enough figures to show how it differs from 1."""
+    gap = abs(value - 1)
+    return number(value, min(7, 2 - int(np.floor(np.log10(gap)))) if 0 < gap < 0.01 else 3)
+
+
+def is_firth(model: Model) -> bool:
+    has_firth = model.spec.model in BINOMIAL_MODELS[:2] and model.spec.link_name == "logit"
+    return model.spec.method == "firth" or (has_firth and any(f.code == "separation" for f in model.findings))
+
+
+def model_title(model: Model) -> str:
+    spec = model.spec
+    if spec.method == "lad":
+        return "Least absolute deviations regression"
+    if spec.model == "lda":
+        return "Linear discriminant analysis"
+    if spec.is_least_squares:
+        name = "weighted linear regression" if spec.weights else "linear regression"
+    elif spec.model in ("logistic", "binomial", "multinomial") and spec.link_name == "logit":
+        name = "multinomial logistic regression" if spec.model == "multinomial" else "logistic regression"
+    else:
+        family = FAMILY_NAMES.get(spec.model) or FAMILY_NAMES["gaussian" if spec.model == "linear" else "binomial"]
+        name = f"{family}{f' (power {spec.power:g})' if spec.power else ''} regression with a {spec.link_name} link"
+        name = name.replace("with a i", "with an i")
+    method = _METHODS.get("firth" if is_firth(model) else spec.method or "")
+    return f"{method} {name}" if method else name[0].upper() + name[1:]
+
+
+def ratio_name(model: Model) -> str | None:
+    """What an exponentiated coefficient is called, if it means anything."""
+    link, family = model.equation.link, model.spec.model
+    if link == "log" and family in BINOMIAL_MODELS:
+        return "Risk ratio"
+    if link == "log":
+        return "Rate ratio" if model.spec.exposure or "poisson" in family or family == "negative_binomial" else "Ratio"
+    return None if family == "lda" else {"logit": "Odds ratio", "cloglog": "Hazard ratio"}.get(link)
+
+
+def mean_name(model: Model) -> str:
+    """What the model predicts, for an axis."""
+    response = model.response
+    if response.classes:
+        return f"Probability of {response.column}" + (f" = {response.event}" if response.is_binary else "")
+    if model.spec.model in BINOMIAL_MODELS:
+        return f"Probability of {response.column}"
+    per = f" per unit of {model.spec.exposure}" if model.spec.exposure else ""
+    return f"{'Median' if model.spec.method == 'lad' else 'Mean'} {response.column}{per}"
