@@ -45,13 +45,20 @@ def prepared(frame: pd.DataFrame, preparation: Preparation) -> tuple[pd.DataFram
             findings.append(Finding("pooled", "info", message, columns=(name,)))
     if not preparation.filters:
         return frame, findings
-    kept = np.logical_and.reduce([_passes(frame[name], name, rule) for name, rule in preparation.filters.items()])
+    kept = kept_rows(frame, preparation)
     rules = ", and ".join(f"'{name}' is {rule}" for name, rule in preparation.filters.items())
     if not kept.any():
         raise InputError(f"There is no row where {rules}. Widen a filter or remove it.")
     message = f"Kept {kept.sum():,} of {counted(len(frame), 'row')}, where {rules}."
     findings.append(Finding("filtered", "info", message, columns=tuple(preparation.filters)))
     return frame[kept].reset_index(drop=True), findings
+
+
+def kept_rows(frame: pd.DataFrame, preparation: Preparation) -> np.ndarray:
+    kept = np.ones(len(frame), bool)
+    for name, rule in preparation.filters.items():
+        kept &= _passes(frame[name], name, rule).to_numpy()
+    return kept
 
 
 def code_text(code: float | str) -> str:

@@ -20,12 +20,12 @@ def read_parquet(stream: IO[bytes]) -> pd.DataFrame:
         about = file.metadata
         check_shape(about.num_rows, about.num_columns)
         check_bytes(sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups)))
-        return _frame(file.read())
+        return frame_of(file.read())
 
 
 def stream_parquet(stream: IO[bytes]) -> Iterator[pd.DataFrame]:
     with _parquet(stream) as file:
-        yield from map(_frame, file.iter_batches())
+        yield from map(frame_of, file.iter_batches())
 
 
 @contextmanager
@@ -39,7 +39,7 @@ def _parquet(stream: IO[bytes]) -> Iterator[pq.ParquetFile]:
         raise InputError(DAMAGED) from None
 
 
-def _frame(cells: pa.Table | pa.RecordBatch) -> pd.DataFrame:
+def frame_of(cells: pa.Table | pa.RecordBatch) -> pd.DataFrame:
     # Without pandas' metadata a saved index stays a column, so a named one is not lost.
-    frame = cells.replace_schema_metadata().to_pandas()
+    frame = cells.replace_schema_metadata().to_pandas(split_blocks=True)
     return standard_frame(frame.drop(columns="__index_level_0__", errors="ignore"))

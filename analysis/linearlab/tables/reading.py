@@ -31,7 +31,10 @@ def read_table(file: File, *, name: str | None = None, **options: Any) -> Table:
     preparation, source = Preparation.of(**options), source_of(file)
     with opened(source, preparation.sheet) as content, ThreadPoolExecutor(1) as pool:
         digest = pool.submit(digest_of, source)
-        table = _from_parquet(content, preparation) if content.kind == "parquet" else _from_cells(content, preparation)
+        if content.kind == "parquet":
+            table = typed_table(read_parquet(content.stream), preparation)
+        else:
+            table = _from_cells(content, preparation)
         return replace(
             table,
             name=name or Path(source if isinstance(source, Path) else str(getattr(file, "name", "data"))).name,
@@ -103,8 +106,8 @@ def _from_cells(content: Opened, preparation: Preparation) -> Table:
     return replace(_assembled(columns, preparation, findings, lines), sheets=sheets)
 
 
-def _from_parquet(content: Opened, preparation: Preparation) -> Table:
-    frame = read_parquet(content.stream)
+def typed_table(frame: pd.DataFrame, preparation: Preparation) -> Table:
+    """A frame whose columns have types already, with the user's choices applied."""
     check_columns(preparation, frame.columns)
     retyped = {
         name: text_cells(frame[name]) for name, kind in preparation.types.items() if kind != kind_of(frame[name])

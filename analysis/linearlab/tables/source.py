@@ -50,6 +50,8 @@ def source_of(file: File) -> Source:
         return path.read_bytes() if os.path.exists(path) and path.is_fifo() else path  # noqa: PTH110 (never raises)
     if isinstance(file, io.BytesIO):
         return file.getvalue()
+    if type(file).__module__.startswith("dask"):
+        raise InputError("This needs the rows in memory. Call .compute() on the Dask DataFrame, or use map_partitions.")
     content = file.read() if hasattr(file, "read") else file
     if not isinstance(content, bytes | bytearray | str):
         raise InputError(f"A {type(file).__name__} is not a table. Give a DataFrame, a path, bytes or an open file.")
