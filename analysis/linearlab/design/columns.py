@@ -46,9 +46,14 @@ def factorized(series: pd.Series) -> tuple[Array, list[Label]]:
         return series.array.codes, [plain_label(level) for level in series.dtype.categories]
     codes, found = pd.factorize(series if series.dtype.kind == "O" else series.array)
     labels = [plain_label(level) for level in found.tolist()]
-    levels = sorted(set(labels), key=lambda level: (isinstance(level, str), level))
+    levels = sorted(set(labels), key=level_order)
     positions = {level: position for position, level in enumerate(levels)}
     return recoded(codes, [positions[label] for label in labels]), levels
+
+
+def level_order(level: Label) -> tuple[bool, Label]:
+    """Sorts numbers before texts."""
+    return isinstance(level, str), level
 
 
 def recoded(codes: Array, new_codes: Sequence[int] | Array) -> Array:

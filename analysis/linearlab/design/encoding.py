@@ -92,6 +92,10 @@ class Encoding(Record):
         used = (variable for term in self.terms for variable in term.variables)
         return list(dict.fromkeys(variable.column for variable in used if variable.function != "C"))
 
+    @property
+    def splines(self) -> list[Variable]:
+        return list(dict.fromkeys(variable for term in self.terms for variable in term.variables if variable.size))
+
     @cached_property
     def columns(self) -> list[Column]:
         columns = self._columns(backticks=False)
@@ -167,12 +171,15 @@ class Encoding(Record):
 
     def learned(self, rows: Rows, fill: bool) -> "Encoding":
         """This encoding with knots and fill values from the rows of positive weight, as in a training fold."""
-        splines = {variable for term in self.terms for variable in term.variables if variable.size}
-        if not splines and not fill:
+        if not self.splines and not fill:
             return self
         counts = rows.counts
-        fills = {name: _quantiles(rows.numbers[name], counts, [0.5])[0] for name in self.numbers} if fill else {}
-        knots = {str(variable): _knots(variable, rows.numbers[variable.column], counts) for variable in splines}
+        return self.learned_from({name: (values, counts) for name, values in rows.numbers.items()}, fill)
+
+    def learned_from(self, columns: Mapping[str, tuple[Array, Array]], fill: bool) -> "Encoding":
+        """Like `learned`, from each column's values and how often each occurs."""
+        fills = {name: _quantiles(*columns[name], [0.5])[0] for name in self.numbers} if fill else {}
+        knots = {str(variable): _knots(variable, *columns[variable.column]) for variable in self.splines}
         return Encoding(terms=self.terms, factors=self.factors, dates=self.dates, knots=knots, fills=fills)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from linearlab.design.block import Block, Coded
 from linearlab.design.encoding import Encoding, Term
 from linearlab.design.formula import Variable
-from linearlab.design.rows import Array, Rows, RowSource, ones
+from linearlab.design.rows import Array, Rows, RowSource, in_memory, ones
 from linearlab.design.threads import Total, sum_over
 
 # A block spells out a factor with this few columns, as BLAS then beats bincount. Rows still hold only its codes.
@@ -198,8 +198,7 @@ class Design:
     @property
     def rows(self) -> Rows:
         """The rows, for work that needs them in memory."""
-        assert isinstance(self.source, Rows)
-        return self.source
+        return in_memory(self.source)
 
     def on(self, source: RowSource) -> "Design":
         return Design(source, self.layout)

@@ -11,8 +11,8 @@ from linearlab.design.encoding import MISSING_LEVEL, Encoding, Factor, encode
 from linearlab.design.formula import Variable
 from linearlab.design.layout import Design
 from linearlab.design.request import Request, read_request
-from linearlab.design.response import Response, arrange_classes, checked_amounts
-from linearlab.design.rows import Array, Rows, RowSource, ones
+from linearlab.design.response import Response, Tally, arrange_classes, checked_amounts
+from linearlab.design.rows import Array, Rows, RowSource, in_memory, ones
 from linearlab.design.threads import sum_over
 from linearlab.findings import Finding, InputError, counted, quoted
 from linearlab.spec import Label, Spec
@@ -40,9 +40,11 @@ class Problem:
 
     @property
     def rows(self) -> Rows:
-        if not isinstance(self.source, Rows):
-            raise InputError("This needs the rows in memory. Fit a sample that fits in memory instead.")
-        return self.source
+        return in_memory(self.source)
+
+    @property
+    def is_in_memory(self) -> bool:
+        return isinstance(self.source, Rows)
 
     @property
     def positions(self) -> Array:
@@ -77,8 +79,8 @@ def prepare(table: Table, spec: Spec) -> Problem:
         response, classes = learn_classes(request, levels, np.bincount(rows.y, rows.weights))
         rows = replace(rows, y=recoded(rows.y, classes))
     else:
-        response = Response(column=request.formula.response.column, log=bool(request.formula.response.function))
-        rows = replace(rows, y=checked_amounts(spec, response, rows.y, rows.trials))
+        response = amount_response(request)
+        rows = replace(rows, y=checked_amounts(spec, response, rows.y, rows.trials, Tally.of(rows.y, rows.trials)))
     problem = Problem(settled(spec, response), response, encoding, rows, tuple(findings), values.used, values.lost)
     return problem.trained_on(rows)
 
@@ -184,14 +186,18 @@ def lost_rows_findings(lost: Mapping[str, int], kept: int, total: int) -> list[F
     ]
 
 
+def check_levels(column: str, count: int) -> None:
+    if count > MAX_LEVELS:
+        raise InputError(
+            f"'{column}' has {count:,} different labels, over the limit of {MAX_LEVELS:,}. "
+            "Leave it out if it is an ID or free text, or pool its rare levels."
+        )
+
+
 def learn_encoding(request: Request, levels: Mapping[str, Sequence[Label]], filled: Sequence[str]) -> Encoding:
     factors = {}
     for column in request.factors:
-        if len(levels[column]) > MAX_LEVELS:
-            raise InputError(
-                f"'{column}' has {len(levels[column]):,} different labels, over the limit of {MAX_LEVELS:,}. "
-                "Leave it out if it is an ID or free text, or pool its rare levels."
-            )
+        check_levels(column, len(levels[column]))
         chosen = request.spec.reference.get(column)
         reference = 0 if chosen is None else position_of(chosen, levels[column], column)
         factors[column] = Factor(levels=tuple(levels[column]), reference=reference)
@@ -207,6 +213,10 @@ def learn_classes(request: Request, levels: Mapping[str, Sequence[Label]], count
     column = request.formula.response.column
     classes, class_of_level = arrange_classes(request.spec, column, levels[column], counts)
     return Response(column=column, classes=tuple(classes)), class_of_level
+
+
+def amount_response(request: Request) -> Response:
+    return Response(column=request.formula.response.column, log=bool(request.formula.response.function))
 
 
 def settled(spec: Spec, response: Response) -> Spec:

@@ -21,6 +21,8 @@ class Request:
     series: dict[str, pd.Series]
     kinds: dict[str, Kind]
     findings: tuple[Finding, ...]
+    # Set when rows other than those in `series` show that the response is a share.
+    has_shares: bool = False
 
     @cached_property
     def variables(self) -> list[Variable]:
@@ -41,7 +43,7 @@ class Request:
         if spec.model not in BINOMIAL_MODELS or spec.trials:
             return spec.model in CLASS_MODELS
         if self.kinds[column] == "number" and (spec.weights or spec.model == "quasibinomial"):
-            return not self.series[column].between(0, 1, inclusive="neither").any()
+            return not (self.has_shares or self.series[column].between(0, 1, inclusive="neither").any())
         return True
 
 

@@ -1,6 +1,7 @@
 """The response: which label is the event, and whether the values suit the model."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -74,30 +75,53 @@ def _event(spec: Spec, column: str, levels: Sequence[Label], counts: Array) -> i
     return affirmative.index(True) if sum(affirmative) == 1 else int(counts[1] <= counts[0])
 
 
-def checked_amounts(spec: Spec, response: Response, y: Array, trials: Array | None) -> Array:
-    """A numeric response on the scale that is modelled, or an error that says why the model cannot take it."""
-    name = spec.model.replace("_", " ")
+class Tally(NamedTuple):
+    """How many rows have each kind of amount; the tallies of partitions add up. A `full` row has only successes."""
 
-    def refuse(outside: Array, what: str, remedy: str) -> None:
-        if outside.any():
-            raise InputError(f"'{response.column}' is {what} in {counted(outside.sum(), 'row')}. {remedy}")
+    rows: int
+    negative: int
+    zero: int
+    above_one: int
+    full: int
+    above_trials: int
+    fractional: int
+
+    @classmethod
+    def of(cls, y: Array, trials: Array | None) -> "Tally":
+        by_trials = (y == 1, False, False) if trials is None else (y == trials, y > trials, y != np.floor(y))
+        return cls(len(y), *(int(np.count_nonzero(rows)) for rows in (y < 0, y == 0, y > 1, *by_trials)))
+
+
+def checked_amounts(spec: Spec, response: Response, y: Array, trials: Array | None, tally: Tally) -> Array:
+    """A numeric response on the scale that is modelled, or an error that says why the model cannot take it.
+
+    `tally` is of all the rows, of which `y` may be a part.
+    """
+    name, not_positive = spec.model.replace("_", " "), tally.negative + tally.zero
+
+    def refuse(count: int, what: str, remedy: str) -> None:
+        if count:
+            raise InputError(f"'{response.column}' is {what} in {counted(count, 'row')}. {remedy}")
 
     if response.log:
         if not spec.is_least_squares:
             raise InputError(f"Only the linear model takes {response.name}. Use the plain column with a log link.")
-        refuse(y <= 0, "zero or negative", "It has no logarithm there; use the plain column with a log link.")
+        refuse(not_positive, "zero or negative", "It has no logarithm there; use the plain column with a log link.")
         return np.log(y)
     if spec.model in BINOMIAL_MODELS:
-        if trials is not None and not ((y <= 1).all() and (y % 1).any()):
-            refuse(y > trials, f"larger than '{spec.trials}'", "Successes cannot exceed trials; check both columns.")
-            y = y / trials
-        refuse((y < 0) | (y > 1), "outside 0 to 1", "Give shares, or counts with a trials column.")
-        if not (y > 0).any() or not (y < 1).any():
+        outside = tally.negative + tally.above_one
+        if trials is not None and (tally.above_one or not tally.fractional):
+            remedy = "Successes cannot exceed trials; check both columns."
+            refuse(tally.above_trials, f"larger than '{spec.trials}'", remedy)
+            y, outside = y / trials, tally.negative
+        refuse(outside, "outside 0 to 1", "Give shares, or counts with a trials column.")
+        if tally.rows in (tally.zero, tally.full):
             raise InputError(f"'{response.column}' has only successes or only failures. Choose one that varies.")
     elif spec.model in ("gamma", "inverse_gaussian"):
-        refuse(y <= 0, "zero or negative", f"The {name} model needs positive amounts; Tweedie allows zeros.")
+        refuse(not_positive, "zero or negative", f"The {name} model needs positive amounts; Tweedie allows zeros.")
     elif spec.model not in ("linear", "gaussian"):
-        refuse(y < 0, "negative", f"The {name} model needs zero or more; correct those rows or use a linear model.")
-        if not y.any():
+        remedy = f"The {name} model needs zero or more; correct those rows or use a linear model."
+        refuse(tally.negative, "negative", remedy)
+        if tally.zero == tally.rows:
             raise InputError(f"'{response.column}' is zero in every row used. Choose a response that varies.")
     return y

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from linearlab.design.threads import Total, sum_over
+from linearlab.findings import InputError
 
 Array = NDArray[Any]
 
@@ -27,7 +28,7 @@ class RowSource(Protocol):
         """The sum of a statistic over slices of at most `block_rows` rows."""
 
     def sample(self, size: int) -> "Rows":
-        """About `size` rows, weighted to stand for them all."""
+        """About `size` rows, weighted to stand for them all; or all the rows, if they are no more than that."""
 
     def without_predictors(self) -> Self:
         """The same rows for a pass that needs only the response, weights and offset."""
@@ -102,7 +103,8 @@ class Rows:
         index = np.concatenate([smaller[few], larger[many]])
         shares = [len(smaller) / max(len(few), 1), len(larger) / max(len(many), 1)]
         order = np.argsort(index, kind="stable")
-        return self.take(index[order]).reweighted(np.repeat(shares, [len(few), len(many)])[order])
+        taken, stands_for = self.take(index[order]), np.repeat(shares, [len(few), len(many)])[order]
+        return replace(taken, weights=taken.weights * stands_for, frequency=taken.counts * stands_for)
 
     @staticmethod
     def joined(parts: "list[Rows]") -> "Rows":
@@ -112,6 +114,12 @@ class Rows:
             return None if arrays[0] is None else np.concatenate(arrays)
 
         return Rows(**{field.name: join([getattr(part, field.name) for part in parts]) for field in fields(Rows)})
+
+
+def in_memory(source: RowSource) -> Rows:
+    if not isinstance(source, Rows):
+        raise InputError("This needs the rows in memory. Fit a sample that fits in memory instead.")
+    return source
 
 
 def spread(count: int, most: int) -> Array:

@@ -51,7 +51,7 @@ def _solve(problem: Problem, like: Estimate | None) -> Estimate:
         return least_absolute(fitted) if spec.method == "lad" else fitted
 
     is_like = like is not None and like.design.layout.encoding is problem.encoding and spec.method is None
-    start = resumed(like, problem.rows) if like and is_like else None
+    start = resumed(like, problem.source) if like and is_like else None
     start = start or start_for(problem.design, likelihood)
     if spec.model == "negative_binomial":
         return negative_binomial(start, partial(glm_of, spec))

@@ -97,19 +97,34 @@ def _meat(likelihood: Likelihood, beta: Array, inverse: Array, power: int, block
     return np.block(grams), blind
 
 
+@dataclass(frozen=True, eq=False)
+class _ClusterSums:
+    """Clusters with their sums of scores. Adding merges the parts now and then, to stay near one row a cluster."""
+
+    parts: list[tuple[Array, Array]]
+
+    def __add__(self, other: "_ClusterSums") -> "_ClusterSums":
+        both = _ClusterSums(self.parts + other.parts)
+        sizes = [len(present) for present, _ in both.parts]
+        return _ClusterSums([both.merged()]) if sum(sizes) > 3 * sizes[0] else both
+
+    def merged(self) -> tuple[Array, Array]:
+        clusters = np.unique(np.concatenate([present for present, _ in self.parts]))
+        scores = np.zeros((len(clusters), self.parts[0][1].shape[1]))
+        for present, sums in self.parts:
+            scores[np.searchsorted(clusters, present)] += sums
+        return clusters, scores
+
+
 def _cluster_scores(estimate: Estimate) -> Array:
-    parts = estimate.design.total(partial(_cluster_sums, estimate.likelihood, estimate.beta))
-    clusters = np.unique(np.concatenate([present for present, _ in parts]))
-    scores = np.zeros((len(clusters), len(estimate.beta)))
-    for present, sums in parts:
-        scores[np.searchsorted(clusters, present)] += sums
-    return scores
+    return estimate.design.total(partial(_cluster_sums, estimate.likelihood, estimate.beta)).merged()[1]
 
 
-def _cluster_sums(likelihood: Likelihood, beta: Array, block: Block) -> list[tuple[Array, Array]]:
+def _cluster_sums(likelihood: Likelihood, beta: Array, block: Block) -> _ClusterSums:
     assert block.rows.cluster is not None
     present, groups = np.unique(block.rows.cluster, return_inverse=True)
-    return [(present, np.hstack([block.group_sums(s, groups, len(present)) for s in likelihood.scores(block, beta)]))]
+    sums = np.hstack([block.group_sums(scores, groups, len(present)) for scores in likelihood.scores(block, beta)])
+    return _ClusterSums([(present, sums)])
 
 
 def _median_factor(estimate: Estimate, n: float) -> Array:

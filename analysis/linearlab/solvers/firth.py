@@ -66,7 +66,8 @@ def condensed(objective: Objective, beta: Array, directions: Array | None = None
     """Keep the rows that are unsteady, or that a unit step along one of `directions` would move."""
     design, width = objective.design, len(beta)
     if design.source.size <= FEW_ROWS:
-        return Condensed(objective, beta, np.zeros(width), np.zeros((width, width)))
+        everything = replace(objective, design=design.on(design.source.sample(FEW_ROWS)))
+        return Condensed(everything, beta, np.zeros(width), np.zeros((width, width)))
     value = objective(beta, True)
     assert value.hessian is not None
     root = inverse_root(value.hessian)

@@ -7,7 +7,7 @@ import numpy as np
 
 from linearlab.design.block import Block
 from linearlab.design.layout import Design
-from linearlab.design.rows import Array, Rows, weighted
+from linearlab.design.rows import Array, Rows, RowSource, weighted
 from linearlab.findings import InputError
 from linearlab.solvers.algebra import inverse_root
 from linearlab.solvers.conditioning import Conditioned, conditioned, is_sound, reach_of
@@ -21,6 +21,8 @@ _STEADYING_ROWS = 2  # The sample's fit is pulled to zero by this many rows' inf
 EXACT = Effort()
 EXACT_ON_MANY_ROWS = Effort(tolerance=1e-6, fresh_steps=0)
 FOR_PREDICTION = Effort(tolerance=2e-4, fresh_steps=0, exact_end=False)
+# A pass over partitions is dear, and this short a step from an exact fit leaves an error near its square.
+FOR_PREDICTION_ON_PARTITIONS = replace(FOR_PREDICTION, tolerance=5e-3)
 ROUGH = Effort(tolerance=2e-2, exact_end=False)
 
 
@@ -62,7 +64,7 @@ def start_for(design: Design, likelihood: Likelihood) -> Start:
     return Start(columns, beta, guess.reach, effort)
 
 
-def resumed(like: Estimate, rows: Rows) -> Start | None:
+def resumed(like: Estimate, rows: RowSource) -> Start | None:
     """A start from a fit to overlapping rows; None unless these rows decide every coefficient for themselves."""
     if like.root is None or like.separation or like.theta or len(like.columns.null):
         return None
@@ -70,10 +72,15 @@ def resumed(like: Estimate, rows: Rows) -> Start | None:
     if not is_sound(sample):
         return None
     reach = np.tile(reach_of(sample), like.likelihood.equations)
-    inverse = like.root @ like.root.T * (like.design.rows.weights.sum() / rows.weights.sum())
+    inverse = like.root @ like.root.T * (_weight(like.design.source) / _weight(rows))
     if like.likelihood.has_units or np.max(inverse.diagonal() * reach**2) > 1:
         return None
-    return Start(replace(like.columns, design=like.design.on(rows)), like.beta, reach, FOR_PREDICTION, inverse)
+    effort = FOR_PREDICTION if isinstance(rows, Rows) else FOR_PREDICTION_ON_PARTITIONS
+    return Start(replace(like.columns, design=like.design.on(rows)), like.beta, reach, effort, inverse)
+
+
+def _weight(source: RowSource) -> float:
+    return source.without_predictors().total(lambda rows: float(rows.weights.sum()), source.size)
 
 
 def _first_guess(columns: Conditioned, design: Design, likelihood: Likelihood, reach: Array) -> Start:
