@@ -1,6 +1,7 @@
 """Applies the user's missing codes, pooled labels and filters, and suggests missing codes."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from datetime import date, timedelta
 
@@ -34,15 +35,17 @@ def recoded(column: pd.Series, name: str, preparation: Preparation) -> pd.Series
 
 
 def prepared(frame: pd.DataFrame, preparation: Preparation) -> tuple[pd.DataFrame, list[Finding]]:
-    findings = []
+    findings, coded = [], defaultdict(list)
     for name in dict.fromkeys([*preparation.missing_codes, *preparation.pooled]):
         frame[name] = recoded(frame[name], name, preparation)
         if codes := preparation.missing_codes.get(name):
-            message = f"In '{name}', {quoted(map(code_text, codes))} means missing."
-            findings.append(Finding("missing_codes", "info", message, columns=(name,)))
+            coded[quoted(map(code_text, codes))].append(name)
         if pooled := preparation.pooled.get(name):
             message = f"Pooled {counted(len(pooled), 'label')} of '{name}' as '{POOLED_LABEL}'."
             findings.append(Finding("pooled", "info", message, columns=(name,)))
+    for shown, names in coded.items():
+        message = f"Counted {shown} as missing in {quoted(names, 3)}."
+        findings.append(Finding("missing_codes", "info", message, columns=tuple(names)))
     if not preparation.filters:
         return frame, findings
     kept = kept_rows(frame, preparation)
