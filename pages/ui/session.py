@@ -5,11 +5,12 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
+from linearlab.fitting import Fit
 from linearlab.tables import Table
 from pages.ui.examples import default_example
 
 T = TypeVar("T")
-MOST_RESULTS = 24
+MOST_RESULTS = 32
 
 
 def own_table() -> Table | None:
@@ -42,6 +43,11 @@ def remember(key: tuple[Hashable, ...], compute: Callable[[], T], waiting: str =
     for oldest in list(results)[:-MOST_RESULTS]:
         del results[oldest]
     return result
+
+
+def about(fit: Fit, name: Hashable, compute: Callable[[], T], waiting: str = "Working…") -> T:
+    """Remember something that is worked out from a fit."""
+    return remember((fit.table.digest, name, fit.spec), compute, waiting)
 
 
 def widget_key(table: Table, page: str, name: str) -> str:

@@ -10,6 +10,8 @@ import streamlit as st
 
 from linearlab.figures.numbers import number, p_value
 from linearlab.findings import Finding, InputError, counted
+from linearlab.tables import Table
+from pages.ui.examples import example_of
 
 WORD_JOINER = "\u2060"
 _MARKUP = re.compile(r"[\\`*_\[\]<>#$~|&:]|^[-+]|(?<=\d)[.)](?= |$)")
@@ -22,6 +24,15 @@ def literal(text: object) -> str:
     """Text escaped so that Markdown shows it as it is, on one line."""
     line = " ".join(str(text).split())
     return _MARKUP.sub(r"\\\g<0>", _SHORTHAND.sub(rf"\g<0>{WORD_JOINER}", line))
+
+
+def show_heading(title: str, table: Table) -> None:
+    """A page's title, and which table it is working on."""
+    example = example_of(table)
+    source = f"the example **{literal(example.title)}**" if example else f"**{literal(table.name)}**"
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.title(title, anchor=False)
+        st.page_link("pages/data.py", label=f"On {source} · change", icon=":material/table:", width="content")
 
 
 def show_findings(findings: Iterable[Finding]) -> None:

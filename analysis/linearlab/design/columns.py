@@ -1,42 +1,23 @@
 """A table's columns as numbers or as codes of levels."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api import types
 
 from linearlab.design.rows import Array
 from linearlab.findings import unknown
 from linearlab.spec import Label
 from linearlab.tables import label_key
 
-Kind = Literal["number", "date", "label"]
-
-_NUMBER_OBJECTS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
-
-
-def kind_of(series: pd.Series) -> Kind:
-    letter = series.dtype.kind
-    if letter in "iufm":
-        return "number"
-    if letter == "M":
-        return "date"
-    if series.dtype == object:
-        contents = types.infer_dtype(series)
-        return "number" if contents in _NUMBER_OBJECTS else "date" if contents in ("date", "datetime") else "label"
-    return "label"
-
 
 def numbers_of(series: pd.Series) -> Array:
-    """Floats, with NaN where a value is missing. Dates count days from 1970, and durations days."""
+    """Floats, with NaN where a value is missing. Dates count days from 1970."""
     if series.dtype == np.float64:
         return series.to_numpy()
-    if kind_of(series) == "date":
-        series = pd.to_datetime(series, utc=True) - pd.Timestamp(0, tz="UTC")
-    if series.dtype.kind == "m":
-        series = series / pd.Timedelta(days=1)
+    if series.dtype.kind == "M":
+        series = (series - pd.Timestamp(0)) / pd.Timedelta(days=1)
     return series.to_numpy(dtype=float, na_value=np.nan)
 
 

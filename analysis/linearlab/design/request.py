@@ -5,11 +5,10 @@ from functools import cached_property
 
 import pandas as pd
 
-from linearlab.design.columns import Kind, kind_of
 from linearlab.design.formula import Formula, Variable, parse
 from linearlab.findings import Finding, InputError, quoted, unknown
 from linearlab.spec import BINOMIAL_MODELS, CLASS_MODELS, Spec
-from linearlab.tables import Table, column_role
+from linearlab.tables import Kind, Table, column_role, kind_of
 
 
 @dataclass(frozen=True, eq=False)

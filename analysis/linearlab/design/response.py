@@ -71,8 +71,13 @@ def _event(spec: Spec, column: str, levels: Sequence[Label], counts: Array) -> i
         return position_of(spec.positive, levels, column)
     if column in spec.reference:
         return 1 - position_of(spec.reference[column], levels, column)
+    return default_event(levels, counts)
+
+
+def default_event(levels: Sequence[Label], counts: Array) -> int:
+    """The affirmative label if there is just one, or else the rarest; of equally rare ones, the last."""
     affirmative = [is_affirmative(level) for level in levels]
-    return affirmative.index(True) if sum(affirmative) == 1 else int(counts[1] <= counts[0])
+    return affirmative.index(True) if sum(affirmative) == 1 else len(levels) - 1 - int(counts[::-1].argmin())
 
 
 class Tally(NamedTuple):

@@ -20,6 +20,7 @@ BLUE, ORANGE, GREEN, PINK, RED, SKY, GOLD, GREY = PALETTE = (
 )
 SYMBOLS = ("circle", "diamond", "square", "triangle-up", "x", "cross", "triangle-down")
 MOST_POINTS = 4000
+GUIDE = {"color": GREY, "width": 1.5, "dash": "dash"}
 
 _AXIS = {"automargin": True, "zeroline": False, "gridcolor": "rgba(134,145,160,0.2)"}
 _TEMPLATE = {"layout": {"xaxis": _AXIS, "yaxis": _AXIS, "font": {"family": "system-ui, sans-serif"}}}

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from linearlab.design.columns import factorized, kind_of, numbers_of
+from linearlab.design.columns import factorized, numbers_of
 from linearlab.design.rows import Array, ones, spread
 from linearlab.findings import InputError, counted, unknown
 from linearlab.fitting.result import Fit
@@ -20,6 +20,7 @@ from linearlab.inference.experience import equal_groups, experience
 from linearlab.inference.residuals import quantile_residuals
 from linearlab.solvers.likelihood import Glm
 from linearlab.spec import BINOMIAL_MODELS
+from linearlab.tables import kind_of
 
 QQ_ROWS = 5_000
 _CHANCE = 0.01

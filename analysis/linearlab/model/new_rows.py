@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from linearlab.design.columns import Kind, factorized, numbers_of, positions_among
+from linearlab.design.columns import factorized, numbers_of, positions_among
 from linearlab.design.encoding import MISSING_LEVEL, Encoding
 from linearlab.design.problem import offset_of, outside_domain
 from linearlab.design.rows import Array, Rows, ones
 from linearlab.spec import Spec
-from linearlab.tables import Preparation, conform
+from linearlab.tables import Kind, Preparation, conform
 
 
 @dataclass(frozen=True, eq=False)

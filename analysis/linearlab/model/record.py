@@ -8,7 +8,6 @@ from typing import Literal, Self
 import pandas as pd
 from pydantic import ValidationError, model_validator
 
-from linearlab.design.columns import Kind
 from linearlab.design.response import Response
 from linearlab.files import replacing
 from linearlab.findings import Finding, InputError
@@ -18,7 +17,7 @@ from linearlab.model.equation import Equation
 from linearlab.model.new_rows import needed_columns
 from linearlab.model.training import Training
 from linearlab.spec import Record, Spec
-from linearlab.tables import Preparation, Table, as_table
+from linearlab.tables import Kind, Preparation, Table, as_table
 
 FORMAT = 1
 COLUMNS = ["estimate", "std_error", "statistic", "p_value", "conf_low", "conf_high"]
@@ -79,11 +78,11 @@ class Model(Record):
 
         `intervals` adds conf_low and conf_high for the mean and, for linear models, pred_low and pred_high.
         """
-        return prediction.predict(self, as_table(data).frame, intervals)
+        return _indexed_like(data, prediction.predict(self, as_table(data).frame, intervals))
 
     def contributions(self, data: Data) -> pd.DataFrame:
         """How far each term moves each row's linear predictor from the average; with many classes, the likeliest's."""
-        return prediction.contributions(self, as_table(data).frame)
+        return _indexed_like(data, prediction.contributions(self, as_table(data).frame))
 
     def __repr__(self) -> str:
         from linearlab.model.display import as_text
@@ -103,6 +102,10 @@ class Model(Record):
     def save(self, path: str | PathLike[str]) -> None:
         with replacing(path) as draft:
             draft.write_text(self.to_json(), encoding="utf-8")
+
+
+def _indexed_like(data: Data, result: pd.DataFrame) -> pd.DataFrame:
+    return result.set_axis(data.index) if isinstance(data, pd.DataFrame) else result
 
 
 def load_model(source: str | PathLike[str] | bytes) -> Model:

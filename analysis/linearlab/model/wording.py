@@ -64,6 +64,10 @@ def p_value(value: float) -> str:
     return "" if np.isnan(value) else "<0.001" if value < 0.001 else f"{value:.3f}"
 
 
+def p_phrase(value: float) -> str:
+    return "p < 0.001" if value < 0.001 else f"p = {value:.3f}"
+
+
 def ratio(value: float) -> str:
     """A ratio keeps enough figures to show how it differs from 1."""
     gap = abs(value - 1)

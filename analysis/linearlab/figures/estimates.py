@@ -1,0 +1,185 @@
+"""Figures of a model's estimates: the forest plot, effect curves and the penalty's path."""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from linearlab.figures import theme
+from linearlab.figures.theme import literal
+from linearlab.fitting import Fit
+from linearlab.model import Model, wording
+from linearlab.model.description import term_table
+
+_MOST_TERMS = 30
+_MOST_PATHS = 60
+_LABEL_LENGTH = 42
+_RATIO_TICKS = (0.8, 0.9, 1.1, 1.25), (0.5, 0.7, 1.5, 2), (0.1, 0.2, 0.5, 2, 5, 10)
+
+
+def forest(model: Model, crude: pd.DataFrame | None = None) -> go.Figure | None:
+    """Each term's estimate and interval, as a ratio where that applies; beside the crude ones, if given.
+
+    A number is shown for a natural step, such as 1,000, so that units do not hide it.
+    """
+    terms = term_table(model)
+    terms = terms[(terms["column"] != "") & (terms["is_reference"] | np.isfinite(terms["estimate"]))]
+    if not (~terms["is_reference"]).any():
+        return None
+    title = wording.ratio_name(model) or f"Change in {_linear_scale(model)}"
+    if terms["conf_low"].notna().any():
+        title += f" ({model.spec.confidence * 100:g}% CI)"
+    if len(terms) > _MOST_TERMS:
+        title += f": the {_MOST_TERMS} strongest of {len(terms):,} terms"
+        strength = terms["statistic"].abs().fillna(terms["size"]).fillna(0).to_numpy()
+        terms = terms.iloc[np.sort(np.argsort(-strength)[:_MOST_TERMS])]
+    is_ratio, steps = wording.ratio_name(model) is not None, terms["step"].to_numpy()
+    labels = [
+        _shortened(term) + (f" (per {step:,.15g})" if step != 1 else "")
+        for term, step in zip(terms.index, steps, strict=True)
+    ]
+
+    chart = theme.figure(
+        title, "", height=max(300, 110 + (24 if crude is None else 34) * len(terms)), showlegend=crude is not None
+    )
+    series = (
+        [("Adjusted", terms, 0.0)]
+        if crude is None
+        else [("Adjusted", terms, 0.17), ("Crude", crude.reindex(terms.index), -0.17)]
+    )
+    rows, reached = np.arange(len(terms)), [0.0]
+    for index, (name, table, shift) in enumerate(series):
+        ends = table[["estimate", "conf_low", "conf_high"]].to_numpy(float).T * steps
+        reached += list(ends[np.isfinite(ends)])
+        estimate, low, high = np.exp(np.clip(ends, -40, 40)) if is_ratio else ends
+        form = wording.ratio if is_ratio else wording.number
+        texts = [
+            f"{literal(label)}: {form(e)}" + ("" if np.isnan(a) else f" ({form(a)} to {form(b)})")
+            for label, e, a, b in zip(labels, estimate, low, high, strict=True)
+        ]
+        bars = {"array": high - estimate, "arrayminus": estimate - low, "width": 0, "thickness": 2}
+        marker = theme.marker(index, size=9, opacity=1)
+        chart.add_scatter(
+            x=estimate,
+            y=rows + shift,
+            error_x=bars,
+            mode="markers",
+            marker=marker,
+            name=name,
+            hovertext=texts,
+            hoverinfo="text",
+        )
+    references = rows[terms["is_reference"]]
+    hollow = {"color": theme.GREY, "symbol": "circle-open", "size": 8}
+    chart.add_scatter(
+        x=[int(is_ratio)] * len(references),
+        y=references,
+        mode="markers",
+        marker=hollow,
+        name="Reference",
+        hoverinfo="name",
+    )
+    chart.add_shape(type="line", x0=int(is_ratio), x1=int(is_ratio), y0=0, y1=1, yref="paper", line=theme.GUIDE)
+    chart.update_yaxes(
+        tickvals=rows, ticktext=[literal(label) for label in labels], range=[len(rows) - 0.4, -0.6], showgrid=False
+    )
+    return chart.update_xaxes(_ratio_axis(min(reached), max(reached)) if is_ratio else {}, showgrid=True)
+
+
+def _ratio_axis(low: float, high: float) -> dict[str, object]:
+    """A log axis with round ratios as its ticks."""
+    span = high - low
+    if span < 0.3 or span > 7:
+        return {"type": "log", "exponentformat": "power", "nticks": 6}
+    ticks = sorted([1, *_RATIO_TICKS[int(span > 0.7) + int(span > 1.8)], *([0.01, 100] if span > 4 else [])])
+    return {"type": "log", "tickvals": ticks, "ticktext": [f"{tick:g}" for tick in ticks]}
+
+
+def _linear_scale(model: Model) -> str:
+    link = model.equation.link
+    return model.response.name if link == "identity" else "log odds" if link == "logit" else f"the {link} scale"
+
+
+def _shortened(label: str) -> str:
+    half = _LABEL_LENGTH // 2
+    return label if len(label) <= _LABEL_LENGTH else f"{label[:half]}…{label[1 - half :]}"
+
+
+def effect_plot(fit: Fit, column: str, by: str | None = None) -> go.Figure:
+    """The average prediction, with its band, as one predictor varies: a line for each class, or value of `by`."""
+    model, classes = fit.model, fit.problem.response.classes
+    is_multiclass, is_factor = len(classes) > 2, column in model.equation.encoding.factors
+    by = None if is_multiclass else by
+    curve = fit.effect_curve(column, by)
+    chart = theme.figure(column, wording.mean_name(model), showlegend=bool(by) or is_multiclass, scattermode="group")
+    for index, (key, part) in enumerate(curve.groupby("by" if by else "outcome", sort=False)):
+        shown = (
+            wording.number(key) if isinstance(key, float) and key % 1 else f"{key:g}" if isinstance(key, float) else key
+        )
+        name = literal(classes[index] if is_multiclass else f"{by} = {shown}" if by else "Prediction")
+        estimate, low, high = (part[heading].to_numpy() for heading in ("estimate", "conf_low", "conf_high"))
+        if is_factor or len(part) <= 2:
+            bars = {"array": high - estimate, "arrayminus": estimate - low, "width": 0, "thickness": 2}
+            x = [literal(f"{value:g}" if isinstance(value, float) else value) for value in part["value"]]
+            chart.add_scatter(
+                x=x, y=estimate, error_y=bars, mode="markers", marker=theme.marker(index, size=10, opacity=1), name=name
+            )
+            chart.update_xaxes(type="category")
+            continue
+        x = part["value"].to_numpy()
+        chart.add_scatter(
+            x=np.concatenate([x, x[::-1]]),
+            y=np.concatenate([low, high[::-1]]),
+            fill="toself",
+            mode="none",
+            fillcolor=theme.faded(theme.colour(index)),
+            hoverinfo="skip",
+            showlegend=False,
+            legendgroup=name,
+        )
+        chart.add_scatter(
+            x=x,
+            y=estimate,
+            mode="lines",
+            line={"color": theme.colour(index), "width": 2.5},
+            name=name,
+            legendgroup=name,
+        )
+    return chart
+
+
+def partner(fit: Fit, column: str) -> str | None:
+    """The first predictor that interacts with `column`."""
+    terms = (term for term in fit.problem.encoding.terms if column in term.columns)
+    return next((other for term in terms for other in term.columns if other != column), None)
+
+
+def penalty_charts(fit: Fit) -> list[go.Figure]:
+    """The coefficients along the path of penalties and, if the penalty was chosen, the held-out error."""
+    path = fit.estimate.path
+    if path is None:
+        return []
+    paths = theme.figure("Penalty (weaker to the right)", "Standardised coefficient", showlegend=False)
+    sizes = np.abs(path.coefficients).max(axis=0)
+    for index, at in enumerate(np.argsort(-sizes)[: min(np.count_nonzero(sizes), _MOST_PATHS)]):
+        name = literal(fit.coefficients.index[at])
+        paths.add_scatter(
+            x=path.penalties, y=path.coefficients[:, at], mode="lines", name=name, line_color=theme.colour(index)
+        )
+    charts = [paths]
+    if not np.isnan(path.errors).all():
+        errors = theme.figure("Penalty (weaker to the right)", "Held-out mean deviance (± 1 SE)")
+        bars = {"array": path.error_margins, "width": 0, "color": theme.faded(theme.BLUE, 0.4)}
+        charts.append(errors.add_scatter(x=path.penalties, y=path.errors, error_y=bars, mode="markers", name="Error"))
+    for chart in charts:
+        chart.add_shape(
+            type="line",
+            x0=path.penalty,
+            x1=path.penalty,
+            y0=0,
+            y1=1,
+            yref="paper",
+            line=theme.GUIDE,
+            label={"text": "used", "textposition": "end", "textangle": 0, "yanchor": "bottom"},
+        )
+        chart.update_xaxes(type="log", autorange="reversed", exponentformat="power", dtick=1)
+    return charts

@@ -1,0 +1,244 @@
+"""A model in words, as a table for a paper, and as an equation. All of it is plain text."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from linearlab.findings import counted, quoted
+from linearlab.model import wording
+from linearlab.model.record import Model
+from linearlab.model.wording import number
+
+_MOST_SENTENCES = 3
+
+
+def term_table(model: Model) -> pd.DataFrame:
+    """The coefficients with a row for each reference level too, and what a reader needs to know about each row.
+
+    `step` is a natural change in a straight-line term, such as 1,000 for an income, and `size` the change in the
+    linear predictor over one standard deviation. `is_plain` marks an effect that no other term modifies.
+    """
+    encoding, classes = model.equation.encoding, model.response.classes
+    records, fitted = [], iter(model.terms)
+    for outcome in classes[1:] if len(classes) > 2 else [None]:
+        prefix = "" if outcome is None else f"{outcome}: "
+        for position, term in enumerate(encoding.terms):
+            sharing = [other for other in encoding.terms if set(other.columns) & set(term.columns)]
+            is_plain = len(term.variables) == 1 and all(
+                o is term or o.variables[0].function == "missing" for o in sharing
+            )
+            shared = {"outcome": outcome, "column": ":".join(term.columns), "form": "", "is_plain": False, "step": 1.0}
+            if len(term.variables) == 1:
+                variable = term.variables[0]
+                form = "curve" if variable.size or variable.power > 1 else variable.function or "number"
+                shared |= {"form": form, "is_plain": is_plain and form in ("C", "number", "log")}
+                if form == "C" and not term.full[0]:
+                    factor = encoding.factors[variable.column]
+                    label = f"{prefix}{variable.column}[{factor.levels[factor.reference]}]"
+                    records.append(shared | {"term": label, "is_reference": True, "is_plain": False})
+            for at in encoding.term_columns(position):
+                record = shared | dict(next(fitted)) | {"is_reference": False}
+                records.append(record | _scale(model, record, encoding.columns[at].levels, any(term.full)))
+    columns = [
+        *model.coefficients.columns,
+        "outcome",
+        "column",
+        "form",
+        "level",
+        "step",
+        "size",
+        "is_plain",
+        "is_reference",
+    ]
+    return pd.DataFrame(records).set_index("term").reindex(columns=columns)
+
+
+def _scale(model: Model, record: dict, levels: tuple[int, ...], is_full: bool) -> dict[str, object]:
+    column = record["column"]
+    if record["form"] == "C":
+        share, level = (
+            model.training.levels[column][levels[0]],
+            model.equation.encoding.factors[column].levels[levels[0]],
+        )
+        size = abs(record["estimate"]) * np.sqrt(share * abs(1 - share))
+        return {"level": str(level), "size": size, "is_plain": record["is_plain"] and not is_full}
+    if record["form"] not in ("number", "log"):
+        return {}
+    summary = model.training.numbers[column]
+    if record["form"] == "log":
+        return {"size": abs(record["estimate"]) * summary.sd / (summary.mean or 1)}
+    step = (
+        1.0
+        if summary.is_binary or 0.3 < summary.sd < 5 or not summary.sd
+        else 10.0 ** np.floor(np.log10(2 * summary.sd))
+    )
+    return {"step": step, "size": abs(record["estimate"]) * summary.sd}
+
+
+def published_table(model: Model) -> pd.DataFrame:
+    """The coefficients as numbers under readable headings, with ratios where they apply. A reference row has 0 and 1."""
+    terms, level = term_table(model), f"{model.spec.confidence * 100:g}%"
+    is_reference = terms["is_reference"].to_numpy(bool)
+    terms.loc[is_reference, "estimate"] = 0.0
+    statistic = "z" if model.equation.df is None else "t"
+    headings = {"estimate": "Estimate", "std_error": "Std. error", "statistic": statistic, "p_value": "p"}
+    table = terms[list(headings)].rename(columns=headings)
+    table[f"{level} low"], table[f"{level} high"] = terms["conf_low"], terms["conf_high"]
+    if name := wording.ratio_name(model):
+        with np.errstate(over="ignore"):
+            ratios = np.exp(terms[["estimate", "conf_low", "conf_high"]].to_numpy(float))
+        table[[name, f"{name} {level} low", f"{name} {level} high"]] = ratios
+    labels = [f"{term} (reference)" if flag else term for term, flag in zip(terms.index, is_reference, strict=True)]
+    return table.set_axis(pd.Index(labels, name="Term")).dropna(axis=1, how="all")
+
+
+def rounded_table(table: pd.DataFrame, model: Model, as_ratios: bool = True) -> pd.DataFrame:
+    """Any table of estimates (such as `term_table` or marginal effects) as text, the way a paper prints it."""
+    level, name = f"{model.spec.confidence * 100:g}% CI", wording.ratio_name(model) if as_ratios else None
+    ends = table[["estimate", "conf_low", "conf_high"]].to_numpy(float)
+    columns = {
+        "Estimate": [number(value) for value in ends[:, 0]],
+        "Std. error": table["std_error"].map(number).tolist(),
+    }
+    form = wording.ratio if name else number
+    if name:
+        with np.errstate(over="ignore"):
+            ends = np.exp(ends)
+        columns[name] = [form(value) for value in ends[:, 0]]
+    columns[level] = ["" if np.isnan(low) else f"{form(low)} to {form(high)}" for _, low, high in ends]
+    columns["z" if model.equation.df is None else "t"] = [wording.statistic(value) for value in table["statistic"]]
+    columns["p"] = table["p_value"].map(wording.p_value).tolist()
+    text = pd.DataFrame(columns, table.index.rename("Term"), dtype=object)
+    is_reference = table.get("is_reference", pd.Series(False, table.index)).to_numpy(bool)
+    text.loc[np.isnan(ends[:, 0]), "Estimate"] = "not estimable"
+    text.loc[is_reference, "Estimate"] = "reference"
+    if name:
+        text.loc[is_reference, name] = "1"
+    return text.loc[:, (text != "").any()]
+
+
+def crude_and_adjusted(model: Model, crude: pd.DataFrame) -> pd.DataFrame:
+    """The two sets of estimates side by side, as text."""
+    terms, name = term_table(model), wording.ratio_name(model) or "Estimate"
+    terms = terms[terms["column"] != ""]
+    columns = {}
+    for kind, table in (
+        ("Crude", crude.reindex(terms.index).assign(is_reference=terms["is_reference"])),
+        ("Adjusted", terms),
+    ):
+        text = rounded_table(table, model)
+        interval = next((text[heading] for heading in text if heading.endswith(" CI")), pd.Series("", text.index))
+        figures = text.get(name, text["Estimate"]).mask(terms["is_reference"], "reference")
+        columns[f"{kind} {name.lower()}"] = figures.mask(table["estimate"].isna() & ~terms["is_reference"], "")
+        columns |= {f"{kind} {interval.name or 'CI'}": interval, f"{kind} p": text.get("p", "")}
+    return pd.DataFrame(columns)
+
+
+def statistics_table(model: Model) -> pd.DataFrame:
+    """The figures for the model as a whole, as text under their plain names."""
+    values = {
+        label: wording.p_value(value) if name == "p_value" else number(value, 4)
+        for name, label in wording.STATISTIC_NAMES.items()
+        if (value := model.statistics.get(name)) is not None
+        and not (name == "dispersion" and (value == 1 or "sigma" in model.statistics))
+    }
+    return pd.Series(values, name="Value", dtype=object).rename_axis("Statistic").to_frame()
+
+
+def equation_text(model: Model) -> str:
+    response, spec = model.response, model.spec
+    if len(response.classes) > 2:
+        sides = [f"log(P({name}) / P({response.classes[0]}))" for name in response.classes[1:]]
+    else:
+        mean = f"P({response.column} = {response.event})" if response.classes else f"mean of {response.column}"
+        sides = [
+            response.name
+            if spec.is_least_squares
+            else mean
+            if spec.link_name == "identity"
+            else f"{spec.link_name}({mean})"
+        ]
+    offsets = [f"+ {text}" for text in (spec.exposure and f"log({spec.exposure})", spec.offset) if text]
+    labels, lines = model.equation.encoding.labels, []
+    for side, estimates in zip(sides, model.coefficients["estimate"].to_numpy().reshape(len(sides), -1), strict=True):
+        parts = [
+            f"{'−' if value < 0 else '+'} {number(abs(value), 5)}"
+            + (f" × {label}" if at or not model.equation.encoding.intercept else "")
+            for at, (label, value) in enumerate(zip(labels, estimates, strict=True))
+            if value and not np.isnan(value)
+        ]
+        lines.append(f"{side} =\n    " + "\n    ".join([*parts, *offsets] or ["0"]).removeprefix("+ "))
+    return "\n\n".join(lines)
+
+
+def sentences(model: Model) -> list[str]:
+    """How well the model fits, then its largest clear effects, then what is unclear."""
+    return [_overview(model), *([] if model.spec.model == "lda" else _effects(model))]
+
+
+def _overview(model: Model) -> str:
+    figures, response = model.statistics, model.response
+    subject = (
+        f"{response.column} = {response.event} (against {response.classes[0]})" if response.is_binary else response.name
+    )
+    rows = counted(figures["n"], "row") + (
+        f" with {counted(figures['events'], 'event')}" if "events" in figures else ""
+    )
+    text = f"{wording.model_title(model)} of {subject}, on {rows}."
+    if "r_squared" in figures:
+        return f"{text} It explains {figures['r_squared']:.1%} of the variation."
+    if "deviance_explained" in figures:
+        return f"{text} It explains {figures['deviance_explained']:.1%} of the deviance."
+    if "mean_absolute_error" in figures:
+        return f"{text} It misses by {number(figures['mean_absolute_error'])} on average."
+    return text
+
+
+def _effects(model: Model) -> Iterator[str]:
+    terms = term_table(model)
+    terms = terms[(terms["column"] != "") & ~terms["is_reference"].astype(bool)]
+    has_tests, alpha = terms["p_value"].notna().any(), 1 - model.spec.confidence
+    plain = terms[terms["is_plain"].astype(bool) & np.isfinite(terms["estimate"]) & (terms["estimate"] != 0)]
+    clear = plain[plain["p_value"] < alpha] if has_tests else plain
+    for _, row in clear.sort_values("size", ascending=False).drop_duplicates("column").head(_MOST_SENTENCES).iterrows():
+        yield _effect(model, row, adjusted=len(model.equation.encoding.predictors) > 1)
+    encoding = model.equation.encoding
+    bent = [t for t in encoding.terms if len(t.variables) > 1 or any(v.size or v.power > 1 for v in t.variables)]
+    if varying := list(dict.fromkeys(column for term in bent for column in term.columns)):
+        yield f"Curves and interactions make the effect of {quoted(varying)} vary, so an effect plot shows it best."
+    if has_tests:
+        tested = terms[terms["column"].isin(plain["column"])].groupby("column", sort=False)["p_value"]
+        if unclear := [column for column, p in tested if len(p) == 1 and p.iloc[0] >= alpha]:
+            yield f"The data show no clear effect of {quoted(unclear)}; that is not proof of none."
+    elif model.spec.method == "lasso" and (
+        dropped := [c for c, e in terms.groupby("column", sort=False)["estimate"] if not e.any()]
+    ):
+        yield f"The lasso drops {quoted(dropped)}."
+
+
+def _effect(model: Model, row: pd.Series, adjusted: bool) -> str:
+    column, response, step = row["column"], model.response, row["step"]
+    if row["form"] == "C":
+        factor = model.equation.encoding.factors[column]
+        change = f"Compared with {factor.levels[factor.reference]}, {column} = {row['level']}"
+    elif row["form"] == "log":
+        change, step = f"Each doubling of {column}", np.log(2)
+    elif model.training.numbers[column].is_binary:
+        change = f"Compared with 0, {column} = 1"
+    else:
+        change = f"A rise of {step:,.15g}{' days' if column in model.equation.encoding.dates else ''} in {column}"
+    ends = row[["estimate", "conf_low", "conf_high"]].to_numpy(float) * step
+    outcome = f"{response.column} = {response.event}" if response.is_binary else response.column
+    if len(response.classes) > 2:
+        outcome = f"{row['outcome']} over {response.classes[0]}"
+    if name := wording.ratio_name(model):
+        with np.errstate(over="ignore"):
+            estimate, low, high = map(wording.ratio, np.exp(ends))
+        result = f"{estimate} times the {'' if name == 'Ratio' else name.split()[0].lower() + ' of '}{outcome}"
+    else:
+        estimate, (low, high) = number(abs(ends[0])), map(number, sorted(ends[1:] * np.sign(ends[0])))
+        scale = "" if model.equation.link == "identity" else f" on the {model.equation.link} scale"
+        result = f"{estimate} {'more' if ends[0] > 0 else 'less'} {outcome}{scale}"
+    interval = f" ({model.spec.confidence * 100:g}% CI {low} to {high})" if low else ""
+    return f"{change} goes with {result}{interval}{', other things equal' if adjusted else ''}."

@@ -1,0 +1,84 @@
+"""The Effects and Tests tabs."""
+
+import pandas as pd
+import streamlit as st
+
+from linearlab.figures.estimates import effect_plot, forest, partner
+from linearlab.fitting import Fit
+from linearlab.fitting.comparison import crude_coefficients
+from linearlab.model import Model, wording
+from linearlab.model.description import crude_and_adjusted, rounded_table
+from pages.ui.charts import show
+from pages.ui.session import about, widget_key
+from pages.ui.text import literal, show_table
+
+_UNFOLDED_ROWS = 25
+
+
+def show_estimates(table: pd.DataFrame, model: Model, as_ratios: bool = True) -> None:
+    show_rounded(rounded_table(table, model, as_ratios))
+
+
+def show_rounded(text: pd.DataFrame) -> None:
+    columns = {name: st.column_config.TextColumn(alignment="right") for name in text}
+    show_table(text, column_config=columns, height="content" if len(text) <= _UNFOLDED_ROWS else 600)
+
+
+def effects_panel(fit: Fit) -> None:
+    predictors = fit.problem.encoding.predictors
+    if not predictors:
+        st.info("Add a predictor to see its effect.")
+        return
+    left, right = st.columns(2)
+    column = left.selectbox(
+        "Effect of", predictors, key=widget_key(fit.table, fit.spec.model, "effect"), persist_state="session"
+    )
+    others, by = [name for name in predictors if name != column], None
+    if others and len(fit.problem.response.classes) <= 2:
+        usual = partner(fit, column)
+        by = right.selectbox(
+            "For each value of", others, index=others.index(usual) if usual else None, placeholder="All rows together"
+        )
+    show(effect_plot(fit, column, by), "effect")
+    band = (
+        f" The band is its {fit.spec.confidence:.0%} confidence interval." if fit.covariance.factor is not None else ""
+    )
+    st.caption(f"The average prediction if every row had this {literal(column)} and kept its other values.{band}")
+
+    st.subheader("Average marginal effects")
+    st.caption(
+        f"The average change in the prediction ({literal(wording.mean_name(fit.model).split(' per unit')[0])}) for one unit more "
+        "of a number, or for a level against its reference. Curves and interactions are taken into account."
+    )
+    show_estimates(
+        about(fit, "marginal effects", fit.marginal_effects, "Averaging the effects…"), fit.model, as_ratios=False
+    )
+
+
+def tests_panel(fit: Fit) -> None:
+    model, name = fit.model, (wording.ratio_name(fit.model) or "Estimate").lower()
+    tests = about(fit, "joint tests", fit.joint_tests, "Testing each term…")
+    if tests.empty:
+        st.info("This fit has no tests. They need a predictor, and a method without a penalty.")
+        return
+    st.subheader("Does each term matter?")
+    kind = "likelihood-ratio" if fit.estimate.is_firth or fit.estimate.has_infinite else "Wald"
+    st.caption(f"A type II {kind} test of all a term's coefficients at once, given the other terms.")
+    statistic = "Chi-squared" if fit.covariance.df is None else "F"
+    show_table(tests.rename(columns={"statistic": statistic, "p_value": "p"}).rename_axis("Term"), height="content")
+
+    if not (within := about(fit, "within levels", fit.effects_within_levels)).empty:
+        st.subheader("Within each level of an interaction")
+        show_estimates(within, model)
+
+    if len(model.equation.encoding.predictors) > 1:
+        st.subheader(f"Crude and adjusted {name}s")
+        st.caption("Crude is each predictor alone, on the same rows. Adjusted is with all the others.")
+        crude = about(fit, "crude", lambda: crude_coefficients(fit), "Fitting each predictor alone…")
+        if figure := forest(model, crude):
+            show(figure, "crude-and-adjusted")
+        show_rounded(crude_and_adjusted(model, crude))
+        if not within.empty:
+            st.caption(
+                "For a predictor in an interaction, the adjusted figure holds at its partner's reference level, or at zero."
+            )
