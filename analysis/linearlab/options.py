@@ -1,0 +1,26 @@
+"""The values that options take. This imports nothing heavy, so that `linearlab fit --help` can list them at once."""
+
+from typing import Literal
+
+ModelName = Literal[
+    "linear",
+    "logistic",
+    "multinomial",
+    "lda",
+    "gaussian",
+    "binomial",
+    "quasibinomial",
+    "poisson",
+    "quasipoisson",
+    "negative_binomial",
+    "gamma",
+    "inverse_gaussian",
+    "tweedie",
+]
+Link = Literal["identity", "log", "logit", "probit", "cloglog", "inverse", "sqrt"]
+Method = Literal["firth", "ridge", "lasso", "lad"]
+Solver = Literal["gd", "sgd", "steepest", "cg", "newton", "bfgs"]
+Covariance = Literal["HC0", "HC1", "HC2", "HC3"]
+Rebalance = Literal["weights", "undersample", "oversample", "smote"]
+Scaling = Literal["none", "standard", "whiten"]
+Rule = Literal["manual", "f_beta", "precision", "recall", "false_positive_rate", "alerts", "odds", "cost"]
