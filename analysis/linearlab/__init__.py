@@ -10,7 +10,8 @@ if TYPE_CHECKING:
     from linearlab.decisions.choose import choose_threshold
     from linearlab.decisions.curve import threshold_curve
     from linearlab.decisions.validation import out_of_fold
-    from linearlab.fitting import Fit, fit
+    from linearlab.dispatch import fit
+    from linearlab.fitting import Fit
     from linearlab.model import Model, load_model
     from linearlab.spec import Spec
     from linearlab.tables import Table, read_table
@@ -39,7 +40,7 @@ _HOMES = {
     "Table": "tables",
     "certify_threshold": "decisions.certify",
     "choose_threshold": "decisions.choose",
-    "fit": "fitting",
+    "fit": "dispatch",
     "load_model": "model",
     "out_of_fold": "decisions.validation",
     "read_table": "tables",

@@ -1,0 +1,68 @@
+"""Connects to a Dask cluster, or starts one on this machine."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from importlib.metadata import PackageNotFoundError, version
+from typing import Any
+
+from dask.system import CPU_COUNT
+from distributed import Client, LocalCluster
+from distributed.system import MEMORY_LIMIT
+
+from linearlab.findings import InputError
+
+_SECONDS_TO_CONNECT = 10
+_WORKER_BYTES = 2 * 10**9
+
+
+@contextmanager
+def connected(address: str | None) -> Iterator[Client]:
+    with ExitStack() as stack:
+        if address is None:
+            yield stack.enter_context(Client(stack.enter_context(local_cluster())))
+        else:
+            client = stack.enter_context(_client_of(address))
+            _check_workers(client)
+            yield client
+
+
+def local_cluster(**options: Any) -> LocalCluster:
+    """A process for each core, as memory allows. Dask runs whatever it is sent, so it listens on loopback only."""
+    defaults = {"n_workers": max(min(CPU_COUNT, MEMORY_LIMIT // _WORKER_BYTES), 1), "threads_per_worker": 1}
+    return LocalCluster(
+        host="127.0.0.1",
+        dashboard_address=None,
+        # Even with no dashboard, the scheduler serves health checks over HTTP.
+        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+        silence_logs=logging.CRITICAL,
+        **defaults | options,
+    )
+
+
+def _client_of(address: str) -> Client:
+    try:
+        return Client(address, timeout=_SECONDS_TO_CONNECT)
+    except (OSError, ValueError, TypeError):
+        raise InputError(
+            f"No Dask scheduler answers at '{address}'. Give the address that `dask scheduler` printed, such as "
+            "tcp://HOST:8786, or leave it out to use this machine."
+        ) from None
+
+
+def _check_workers(client: Client) -> None:
+    def installed() -> str | None:  # Defined in here so that it travels whole, to workers that cannot import it.
+        try:
+            return version("linearlab")
+        except PackageNotFoundError:
+            return None
+
+    versions = client.run(installed)
+    if not versions:
+        raise InputError("The Dask scheduler has no workers. Start some with `dask worker ADDRESS`.")
+    for worker, found in versions.items():
+        if found != installed():
+            raise InputError(
+                f"The worker at {worker} has {f'Linear Lab {found}' if found else 'no Linear Lab'}. "
+                f"Install it on every machine with: pip install 'linearlab[dask]=={installed()}'"
+            )

@@ -1,0 +1,159 @@
+"""Cuts a file into pieces that a worker can hold, each read by the rules of `read_table`."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from math import ceil
+from pathlib import Path
+from typing import IO, Any
+from urllib.parse import unquote
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from linearlab.distributed.tasks import located
+from linearlab.findings import InputError, quoted
+from linearlab.tables import Preparation, Table, read_table
+from linearlab.tables.delimited import Delimited
+from linearlab.tables.layout import NO_ROWS
+from linearlab.tables.parquet import frame_of
+from linearlab.tables.reading import typed_table
+from linearlab.tables.source import DAMAGED, opened
+
+PIECE_BYTES = 2**25
+PIECE_ROWS = 2**18
+_MOST_LINES_IN_A_VALUE = 1_000
+_UNNAMED_INDEXES = ("__index_level_0__", "__null_dask_index__")
+
+
+@dataclass(frozen=True)
+class ParquetPiece:
+    """Some row groups. `keys` holds the labels that folders named like region=north give to every row."""
+
+    path: Path
+    place: str
+    groups: tuple[int, ...]
+    keys: Mapping[str, str | None]
+
+    def names(self, preparation: Preparation) -> list[str]:
+        names = [name for name in pq.read_schema(self.path).names if name not in _UNNAMED_INDEXES]
+        return list(dict.fromkeys([*names, *self.keys]))
+
+    def read(self, columns: list[str], preparation: Preparation) -> Table:
+        with located(self.place):
+            try:
+                with pq.ParquetFile(self.path, pre_buffer=False) as file:
+                    _check_present(columns, [*file.schema_arrow.names, *self.keys])
+                    cells = file.read_row_groups(self.groups, columns, use_threads=False)
+            except (pa.ArrowInvalid, pa.ArrowNotImplementedError, OSError):
+                raise InputError(DAMAGED) from None
+            frame = frame_of(cells)
+            for name in self.keys.keys() & columns - set(frame):
+                frame[name] = pd.Series(self.keys[name], range(len(cells)), "str")
+            return typed_table(frame, preparation) if preparation.options else Table(frame)
+
+
+@dataclass(frozen=True)
+class TextPiece:
+    """A whole file, or the bytes in `span` under its first `head` bytes, read with the `options` that the file set."""
+
+    path: Path
+    place: str
+    head: int = 0
+    span: tuple[int, int] | None = None
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+    def names(self, preparation: Preparation) -> list[str]:
+        table = self._table(preparation)
+        return [] if table is None else list(table.frame)
+
+    def read(self, columns: list[str], preparation: Preparation) -> Table:
+        table = self._table(preparation) or Table(pd.DataFrame(columns=columns, dtype=float))
+        with located(self.place):
+            _check_present(columns, list(table.frame))
+        return replace(table, frame=table.frame[columns], source=None)
+
+    def _table(self, preparation: Preparation) -> Table | None:
+        with located(self.place):
+            try:
+                return read_table(self._content(), **dict(preparation) | dict(self.options))
+            except InputError as error:
+                if str(error) != NO_ROWS:
+                    raise
+        return None
+
+    def _content(self) -> Path | bytes:
+        if self.span is None:
+            return self.path
+        with self.path.open("rb") as stream:
+            head = stream.read(self.head)
+            stream.seek(self.span[0])
+            return head + stream.read(self.span[1] - self.span[0])
+
+
+Piece = ParquetPiece | TextPiece
+
+
+def pieces_of(path: Path, name: Path, preparation: Preparation, most_bytes: int) -> list[Piece]:
+    """`name` is the path below the folder. A compressed file or a workbook cannot be cut, so it is one piece."""
+    place = f"'{name}'"
+    with located(place), opened(path, preparation.sheet) as content:
+        is_plain = content.stream is content.packed
+        if is_plain and content.kind == "parquet":
+            return list(_row_groups(path, name))
+        if is_plain and content.kind == "text" and content.packed_size > most_bytes:
+            text = Delimited.open(content.stream, preparation)
+            if '\n"'.encode(text.text.encoding).endswith(b'\n"'):  # In UTF-16, these bytes are not line ends or quotes.
+                step = content.packed_size // ceil(content.packed_size / most_bytes)
+                return list(_stretches(TextPiece(path, place), text, content.stream, step))
+    return [TextPiece(path, place)]
+
+
+def _row_groups(path: Path, name: Path) -> Iterator[ParquetPiece]:
+    try:
+        about = pq.read_metadata(path)
+    except pa.ArrowInvalid:
+        raise InputError(DAMAGED) from None
+    folders = [unquote(folder).split("=", 1) for folder in name.parent.parts if "=" in folder]
+    keys = {key: None if label == "__HIVE_DEFAULT_PARTITION__" else label for key, label in folders}
+    groups, rows, first = [], 0, 1
+    for group in range(about.num_row_groups):
+        groups.append(group)
+        rows += about.row_group(group).num_rows
+        if rows >= PIECE_ROWS or (rows and group == about.num_row_groups - 1):
+            place = f"'{name}'" + (f", counting from row {first:,}" if first > 1 else "")
+            yield ParquetPiece(path, place, tuple(groups), keys)
+            groups, rows, first = [], 0, first + rows
+
+
+def _stretches(whole: TextPiece, text: Delimited, stream: IO[bytes], step: int) -> Iterator[TextPiece]:
+    """Cuts fall at line ends outside quotes. If a stray quote hides one inside, reading the piece says so."""
+    layout, size = text.layout, stream.seek(0, 2)
+    options: dict[str, Any] = {"encoding": text.text.encoding, "separator": text.separator}
+    stream.seek(0)
+    head = sum(len(stream.readline()) for _ in range(layout.first_line - 1))
+    start, line, piece = 0, layout.first_line, replace(whole, options=options)
+    while True:
+        lines = stream.read(step) + stream.readline()
+        quotes, next_line = lines.count(b'"'), line + lines.count(b"\n")
+        for _ in range(_MOST_LINES_IN_A_VALUE):
+            if quotes % 2:
+                quotes, next_line = quotes + stream.readline().count(b'"'), next_line + 1
+        if size - stream.tell() < step / 4:
+            yield replace(piece, span=(start, size))
+            return
+        # Only the end of the file can hold totals and notes.
+        yield replace(piece, span=(start, stream.tell()), options={**piece.options, "footer": 0})
+        start, line = stream.tell(), next_line
+        place = f"{whole.place}, counting line {line:,} as line {layout.first_line if any(layout.header) else 1}"
+        if any(layout.header):
+            piece = replace(piece, place=place, head=head)
+        else:
+            piece = replace(piece, place=place, options=options | {"header": 0})
+
+
+def _check_present(columns: list[str], present: list[str]) -> None:
+    if absent := [name for name in columns if name not in present]:
+        raise InputError(
+            f"There is no column {quoted(absent)}, only {quoted(present, 12)}. Give every file the same column names."
+        )
