@@ -1,4 +1,4 @@
-"""Fixtures that run a page without a browser."""
+"""A fixture that runs a page without a browser, and the --no-skips option."""
 
 import re
 from pathlib import Path
@@ -47,3 +47,14 @@ def open_page():
         return page.run()
 
     return run
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="Count a skipped test as a failure.")
+
+
+def pytest_sessionfinish(session):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if session.config.getoption("--no-skips") and reporter and reporter.stats.get("skipped"):
+        reporter.write_line("\nSkipped tests count as failures. Run with -rs to see why they were skipped.", red=True)
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
