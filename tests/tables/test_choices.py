@@ -108,6 +108,11 @@ def test_a_new_cell_in_doubt_gets_a_note_and_no_value():
     assert "thousands" in notes["x"][0]
 
 
+def test_a_unit_that_training_lacked_gets_a_note():
+    frame, notes = conform(pd.DataFrame({"x": ["12%", "13%", "5"]}), {"x": "number"}, Preparation())
+    assert list(notes["x"].index) == [0, 1] and frame["x"][2] == 5
+
+
 def test_a_missing_column_is_named():
     with pytest.raises(InputError, match="needs the column 'age'"):
         conform(pd.DataFrame({"x": [1]}), {"age": "number"}, Preparation())

@@ -29,6 +29,7 @@ def read(cells, beside=None, separator=",", **options):
         (["1,5", "2.25"], [1.5, 2.25]),
         (["$1,200.50", "-$3", "$-4", "($5.00)", "$ (6)", "7"], [1200.5, -3, -4, -5, -6, 7]),
         (["1.200,50 €", "-3 €"], [1200.5, -3]),
+        (["Rs.12", "Rs. 1,300.5"], [12, 1300.5]),
         (["EUR 12", "EUR 13.5"], [12, 13.5]),
         (["7%", "12.5 %", "0"], [0.07, 0.125, 0]),
         (["−1.5", "2.5-", "(3)", "+4"], [-1.5, -2.5, -3, 4]),
@@ -69,6 +70,11 @@ def test_stray_cells_are_named(stray):
     table = read(cells)
     assert list(np.flatnonzero(table.frame["x"].isna())) == [40]
     assert f"'{stray}' (line 42)" in table.findings[0].message and table.findings[0].severity == "warning"
+
+
+def test_one_slip_does_not_turn_a_rating_into_labels():
+    table = read(["1", "2", "3"] * 9 + ["tw0"])
+    assert table.frame["x"].sum() == 54 and "'tw0'" in table.findings[0].message
 
 
 @pytest.mark.parametrize(
@@ -165,6 +171,14 @@ def test_the_other_columns_settle_a_doubt_and_say_so(beside, expected):
     table = read(["1,234", "567"], beside)
     assert table.frame["x"][0] == expected
     assert "like the rest of the file" in table.findings[0].message
+
+
+def test_points_group_thousands_in_a_file_of_decimal_commas():
+    assert list(read(["1.234", "567"], ["2,5", "3"]).frame["x"]) == [1234, 567]
+    assert list(read(["1.234", "567"], ["2.5", "3"], ";").frame["x"]) == [1.234, 567]
+    late_proof = ["1.234"] * 999
+    late_proof[222] = "1.5"
+    assert read(late_proof, ["2,5"] * 999).frame["x"][0] == 1.234
 
 
 def test_label_keys():

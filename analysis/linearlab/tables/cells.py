@@ -1,6 +1,7 @@
 """What the readers of numbers and dates share: whole-column text tools, and a cell's two possible readings."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -19,16 +20,16 @@ class Readings:
     values: dict[str, np.ndarray]
     units: pa.Array | None = None
 
-    @property
+    @cached_property
     def readable(self) -> np.ndarray:
         return pd.notna(self.under(""))
 
-    @property
+    @cached_property
     def doubtful(self) -> np.ndarray:
         first, second = self.values.values()
         return pd.notna(first) & pd.notna(second) & (first != second)
 
-    @property
+    @cached_property
     def proven(self) -> list[str]:
         """The conventions that some text cannot be read without."""
         readable = self.readable

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -21,10 +22,7 @@ from linearlab.tables.preparation import ColumnType, Preparation, Style
 _SAMPLE_CELLS = 300
 # Up to this many different whole numbers, with words among them, are a scale such as 0, 1, 2, 3+.
 _SCALE_POINTS = 12
-
-
-def _no_cells() -> pd.Series:
-    return pd.Series(dtype="str")
+_NO_CELLS = pd.Series(dtype="str")
 
 
 @dataclass(frozen=True)
@@ -38,11 +36,13 @@ class Column:
     values: pd.Series
     style: Style = field(default_factory=Style)
     findings: list[Finding] = field(default_factory=list)
-    unread: pd.Series = field(default_factory=_no_cells)
-    doubtful: pd.Series = field(default_factory=_no_cells)
+    unread: pd.Series = field(default_factory=lambda: _NO_CELLS)
+    doubtful: pd.Series = field(default_factory=lambda: _NO_CELLS)
     written: pd.Series | None = None
     is_assumed: bool = False
     shows_convention: bool = False
+    # The cells of a column like 1.234 throughout, to read again if the file turns out to group with points.
+    unproven: pa.ChunkedArray | None = None
 
     def without_last(self) -> Self:
         return replace(self, values=self.values[:-1], written=None if self.written is None else self.written[:-1])
@@ -59,7 +59,7 @@ class _Draft:
     strays: np.ndarray
     unit: str
 
-    @property
+    @cached_property
     def style(self) -> Style:
         proven = self.readings.proven
         return Style(convention=proven[0] if len(proven) == 1 else "", unit=self.unit)
@@ -88,28 +88,30 @@ def read_columns(
     names = list(cells)
     with ThreadPoolExecutor(THREADS) as pool:
         drafts = dict(zip(names, pool.map(draft, names), strict=True))
-    options = {"number": preparation.decimal, "date": preparation.date_order}
+    options: dict[str, str | None] = {"number": preparation.decimal, "date": preparation.date_order}
     shown = {kind: {d.style.convention for d in drafts.values() if d.kind == kind} - {""} for kind in options}
 
     def settled(name: str, found: Column | _Draft) -> Column:
-        if found.kind not in options:
-            assert isinstance(found, Column)
-            return found
-        agreed = "".join(shown[found.kind]) if len(shown[found.kind]) == 1 else ""
-        learned = preparation.styles.get(name, Style()).convention
+        others = shown.get(found.kind, set())
+        likely = "".join(others) if len(others) == 1 else preparation.styles.get(name, Style()).convention
+        point_stands = trust_point and "," not in others
+        if isinstance(found, Column) and found.unproven is not None:
+            convention = preparation.decimal or likely
+            if convention == "," or not (convention or point_stands):
+                found = _read_distinct(found.unproven, "number", True, None)
         is_mixed = isinstance(found, _Draft) and len(found.readings.proven) > 1
-        given = found.style.convention or options[found.kind]
-        style = found.style.model_copy(update={"convention": given or ("" if is_mixed else agreed or learned)})
+        given = found.style.convention or options.get(found.kind)
+        style = found.style.model_copy(update={"convention": given or ("" if is_mixed else likely)})
         if isinstance(found, Column):
-            return replace(found, style=style)
-        return _finished(found, style, trust_point and not is_mixed and "," not in shown["number"], not given)
+            return replace(found, style=style, unproven=None)
+        return _finished(found, style, point_stands and not is_mixed, not given)
 
     return {name: settled(name, drafts.pop(name)) for name in names}
 
 
 def _finished(draft: _Draft, style: Style, trust_point: bool, is_assumed: bool) -> Column:
     doubtful = draft.readings.doubtful & ~draft.strays
-    if not style.convention and trust_point and draft.kind == "number":
+    if style.convention != "," and trust_point and draft.kind == "number":
         doubtful &= matches(draft.texts, ".*,.*")
     values = pd.Series(draft.readings.under(style.convention)).mask(draft.strays).to_numpy()
     is_settled = style.convention or not doubtful.any()
@@ -118,7 +120,7 @@ def _finished(draft: _Draft, style: Style, trust_point: bool, is_assumed: bool) 
         pd.Series(values[draft.codes]),
         style,
         unread=draft.cells(draft.strays),
-        doubtful=_no_cells() if is_settled else draft.cells(doubtful),
+        doubtful=_NO_CELLS if is_settled else draft.cells(doubtful),
         written=None if is_settled else as_written(draft.texts.take(draft.codes)),
         is_assumed=is_assumed and bool(style.convention and doubtful.any()),
         shows_convention=bool(draft.style.convention),
@@ -154,9 +156,10 @@ def _sample(cells: pa.ChunkedArray) -> pa.Array:
 
 def _plain(cells: pa.ChunkedArray, sample: pa.Array, wanted: ColumnType | None) -> Column | None:
     if wanted != "date" and (numbers := plain_numbers(cells, sample)):
-        return Column(
-            "number", pd.Series(numbers[0], copy=False), Style(convention=numbers[1]), shows_convention=bool(numbers[1])
-        )
+        values, mark = pd.Series(numbers[0], copy=False), numbers[1]
+        if mark is None:
+            return Column("number", values, unproven=cells)
+        return Column("number", values, Style(convention=mark), shows_convention=bool(mark))
     if wanted != "number" and (dates := plain_dates(cells, sample)) is not None:
         return Column("date", pd.Series(dates))
     return None
@@ -171,12 +174,18 @@ def _formatted(
     cleaned = _blanked(cells, is_word_for_missing)
     if len(sample := _sample(cleaned)) and (column := _plain(cleaned, sample, wanted)) is not None:
         return column
+    if not wanted and are_codes(cleaned):
+        return None
+    draft = _read_distinct(cells, kind, bool(wanted), learned)
+    return draft if wanted or _is_convincing(draft) else None
+
+
+def _read_distinct(cells: pa.ChunkedArray, kind: ColumnType, forced: bool, learned: Style | None) -> _Draft:
     written, codes = distinct(cells)
-    texts, counts = plain(written), np.bincount(codes, minlength=len(written))
-    readings = date_readings(texts, bool(wanted)) if kind == "date" else number_readings(texts)
-    unit, readable = _with_unit(readings, counts, learned)
-    draft = _Draft(kind, written, codes, readings, ~readable & ~is_missing(texts), unit)
-    return draft if wanted or _is_convincing(draft, texts, readable, counts) else None
+    texts = plain(written)
+    readings = date_readings(texts, forced) if kind == "date" else number_readings(texts)
+    unit, readable = _with_unit(readings, np.bincount(codes, minlength=len(texts)), learned)
+    return _Draft(kind, written, codes, readings, ~readable & ~is_missing(texts), unit)
 
 
 def _likely_kind(sample: pa.Array) -> ColumnType | None:
@@ -205,22 +214,24 @@ def _with_unit(readings: Readings, counts: np.ndarray, learned: Style | None) ->
     return unit, readable & (has_unit | (is_bare & bare_fits))
 
 
-def _is_convincing(draft: _Draft, texts: pa.Array, readable: np.ndarray, counts: np.ndarray) -> bool:
+def _is_convincing(draft: _Draft) -> bool:
     """Whether these are numbers or dates, perhaps with stray words, and not labels that have digits in them."""
+    readable, counts = draft.readings.readable & ~draft.strays, np.bincount(draft.codes, minlength=len(draft.texts))
     different, words = readable.sum(), draft.strays.sum()
     cells, stray_cells = counts[readable].sum(), counts[draft.strays].sum()
     if not different or (words > max(3, different / 10) and stray_cells > cells / 10):
         return False
     if draft.kind == "date":
         return bool(stray_cells < cells / 2 or different > _SCALE_POINTS)
-    if are_codes(texts.filter(readable)):
+    figures = plain(draft.texts.filter(readable))
+    if are_codes(figures):
         return False
     if draft.unit.isalpha() and not is_currency(draft.unit):
         # 4G and 12B are labels; 36 months and 71.5kg are amounts.
-        is_set_off = matches(texts.filter(readable), r".*[ .,].*").any()
+        is_set_off = matches(figures, r".*[ .,].*").any()
         if not is_set_off and (different <= _SCALE_POINTS or words or draft.unit.isupper()):
             return False
-    if not words or different > _SCALE_POINTS:
+    if not words or different > _SCALE_POINTS or (cells >= 10 and stray_cells <= max(1, cells / 50)):
         return True
     is_scale = (draft.readings.under("")[readable] % 1 == 0).all() and different < 0.7 * cells
     return bool(stray_cells < cells / 2 and not is_scale)

@@ -8,7 +8,7 @@ from linearlab.findings import InputError, quoted
 from linearlab.tables.choices import recoded
 from linearlab.tables.columns import Column, read_columns
 from linearlab.tables.frames import kind_of, standard_frame, text_cells
-from linearlab.tables.preparation import Kind, Preparation
+from linearlab.tables.preparation import Kind, Preparation, Style
 from linearlab.tables.remarks import doubt
 from linearlab.tables.spelling import NO, NOT_AVAILABLE, YES, label_key
 
@@ -28,11 +28,13 @@ def conform(
         if kinds[name] not in ("label", kind_of(column)) and not (kinds[name] == "number" and column.dtype == bool)
     }
     # The training file's options are already in its styles, and rank below what the new file shows.
-    learned = preparation.model_copy(update={"decimal": None, "date_order": None})
+    styles = dict.fromkeys(untyped, Style()) | preparation.styles
+    learned = preparation.model_copy(update={"decimal": None, "date_order": None, "styles": styles})
     notes = {}
     for name, read in read_columns(untyped, kinds, learned, trust_point=True).items():
         columns[name] = read.values
-        if len(problems := _problems(name, read)):
+        if len(read.unread) or len(read.doubtful):
+            problems = _problems(name, read)
             columns[name] = read.values.mask(read.values.index.isin(problems.index))
             notes[name] = problems
     for name, kind in kinds.items():

@@ -4,13 +4,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from linearlab.tables.cells import Readings, matches, parts
+from linearlab.tables.cells import Readings, distinct, matches, parts
 
 _MONTHS = pa.array(["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"])
 _NAME = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
 _DATE = (
     rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<a>\d{{4}}|\d\d?|{_NAME})(?:st|nd|rd|th)?(?P<mark>[-/. 年]) ?"
     rf"(?P<b>\d\d?|{_NAME})(?:st|nd|rd|th)?[-/., 月]{{1,2}}(?P<c>\d{{4}}|\d\d?)日?"
+)
+_TIME = (
     r"(?:[ t,]+(?P<hour>[01]?\d|2[0-3]):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:\.\d+)?))? ?(?P<half>[ap]m)?"
     r" ?(?:z|utc|gmt)?(?:(?P<zone_hour>[-+]\d\d):?(?P<zone_minute>\d\d)?)?)?"
 )
@@ -33,7 +35,17 @@ def plain_dates(cells: pa.ChunkedArray, sample: pa.Array) -> np.ndarray | None:
 
 def date_readings(texts: pa.Array, forced: bool) -> Readings:
     """Each text read day first and month first. `forced` also accepts 20240131, 2024-01, 2024 and serial numbers."""
-    spaced = pc.replace_substring_regex(pc.utf8_lower(texts), rf"^(\d\d?)({_NAME})(\d)", r"\1 \2 \3")
+    lower = pc.utf8_lower(texts)
+    days = pc.replace_substring_regex(lower, r"[ t,]+\d\d?:\d\d.*", "")
+    times = pc.replace_substring_regex(lower, r"^[^:]*?([ t,]+\d\d?:\d\d|$)", r"\1", max_replacements=1)
+    # Timestamps seldom repeat, but their days and their times do.
+    (days, day_codes), (times, time_codes) = (distinct(pa.chunked_array([part])) for part in (days, times))
+    time = np.where(matches(times, _TIME), _time_of_day(parts(times, _TIME)), np.timedelta64("NaT"))[time_codes]
+    return Readings({order: dates[day_codes] + time for order, dates in _days(days, forced).items()})
+
+
+def _days(texts: pa.Array, forced: bool) -> dict[str, np.ndarray]:
+    spaced = pc.replace_substring_regex(texts, rf"^(\d\d?)({_NAME})(\d)", r"\1 \2 \3")
     if forced:
         for short, full in (
             (r"(\d{4})(\d\d)(\d\d)", r"\1-\2-\3"),
@@ -61,9 +73,7 @@ def date_readings(texts: pa.Array, forced: bool) -> Readings:
         serial = _number(pc.if_else(matches(texts, r"\d{5}(\.\d+)?"), texts, ""))
         either = np.where(serial > 0, _SERIAL_EPOCH + _duration(serial * _MICROSECONDS_A_DAY), either)
         certain |= serial > 0
-    time = _time_of_day(part)
-    readings = {"dmy": day_first, "mdy": month_first}
-    return Readings({order: np.where(certain, either, dates) + time for order, dates in readings.items()})
+    return {"dmy": np.where(certain, either, day_first), "mdy": np.where(certain, either, month_first)}
 
 
 def _number(texts: pa.Array) -> np.ndarray:

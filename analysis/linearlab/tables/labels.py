@@ -21,7 +21,9 @@ _ERROR = re.compile(SPREADSHEET_ERROR, re.I)
 
 
 def read_labels(name: str, cells: pa.ChunkedArray) -> tuple[pd.Series, Style, list[Finding]]:
-    texts, codes = distinct(cells)
+    texts, codes = distinct(cells[: 4 * _MOST_MERGED])
+    if len(texts) <= _MOST_MERGED and len(codes) < len(cells):
+        texts, codes = distinct(cells)
     if len(texts) > _MOST_MERGED:
         return as_written(pc.utf8_trim_whitespace(cells)), Style(), []
     spellings = _unwrapped([tidy(text) for text in texts.to_pylist()])

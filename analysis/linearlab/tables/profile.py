@@ -59,7 +59,8 @@ def _histogram(values: np.ndarray) -> tuple[pd.Series, tuple]:
     else:
         first = low + step / 2
     counts = np.bincount(np.minimum(((values / 2 - low / 2) / (step / 2)).astype(int), _BINS - 1))
-    return pd.Series(counts, first + step * np.arange(len(counts))), (low, np.median(values), high)
+    middles = 2 * (first / 2 + step / 2 * np.arange(len(counts)))
+    return pd.Series(counts, middles), (low, np.median(values), high)
 
 
 def correlations(frame: pd.DataFrame) -> pd.DataFrame:

@@ -187,18 +187,18 @@ def _footer_start(tail: Sequence[Row], layout: Layout) -> int:
     for i in range(len(tail) - 1, 0, -1):
         row = tail[i]
         column, label = next(((c, cell.strip()) for c, cell in enumerate(row.cells) if cell.strip()), (0, ""))
-        is_short = len(row.cells) < layout.needed_fields
         set_apart = row.line - tail[i - 1].line > usual_step or column in layout.figure_columns
         is_new = not any(above.cells[column : column + 1] == row.cells[column : column + 1] for above in tail[:i])
         has_figures = any(shape_of(row.cells[c]) == "number" for c in layout.figure_columns if c < len(row.cells))
-        is_sparse = len(row.filled) <= min(2, (layout.needed_fields + 1) // 3) and layout.needed_fields > 1
+        is_sparse = len(row.filled) <= min(2, (layout.needed_fields + 1) // 3)
         if is_new and _TOTAL.fullmatch(label):
             start = i
         elif is_new and _SUMMARY.fullmatch(label):
             start = i if set_apart or len(row.filled) < min(len(above.filled) for above in tail[:i]) else start
         elif shape_of(label) in ("number", "date") or not (is_sparse or len(row.cells) != len(layout.header)):
             break
-        elif shape_of(label) == "word" or is_short:
+        elif shape_of(label) == "word":
             is_remark = _NOTE.match(label) or label.endswith(":") or (len(row.cells) == 1 and " " in label)
-            start = i if is_remark or (set_apart and not has_figures) else start
+            leads_notes = start == i + 1 < len(tail) and len(row.filled) == 1
+            start = i if is_remark or leads_notes or (set_apart and not has_figures) else start
     return start
