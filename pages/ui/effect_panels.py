@@ -7,21 +7,15 @@ from linearlab.figures.estimates import effect_plot, forest, partner
 from linearlab.fitting import Fit
 from linearlab.fitting.comparison import crude_coefficients
 from linearlab.model import Model, wording
-from linearlab.model.description import crude_and_adjusted, rounded_table
+from linearlab.model.description import crude_and_adjusted, rounded_table, rounded_tests
 from pages.ui.charts import show
+from pages.ui.printed import show_printed
 from pages.ui.session import about, widget_key
-from pages.ui.text import literal, show_table
-
-_UNFOLDED_ROWS = 25
+from pages.ui.text import literal
 
 
 def show_estimates(table: pd.DataFrame, model: Model, as_ratios: bool = True) -> None:
-    show_rounded(rounded_table(table, model, as_ratios))
-
-
-def show_rounded(text: pd.DataFrame) -> None:
-    columns = {name: st.column_config.TextColumn(alignment="right") for name in text}
-    show_table(text, column_config=columns, height="content" if len(text) <= _UNFOLDED_ROWS else 600)
+    show_printed(rounded_table(table, model, as_ratios))
 
 
 def effects_panel(fit: Fit) -> None:
@@ -64,8 +58,7 @@ def tests_panel(fit: Fit) -> None:
     st.subheader("Does each term matter?")
     kind = "likelihood-ratio" if fit.estimate.is_firth or fit.estimate.has_infinite else "Wald"
     st.caption(f"A type II {kind} test of all a term's coefficients at once, given the other terms.")
-    statistic = "Chi-squared" if fit.covariance.df is None else "F"
-    show_table(tests.rename(columns={"statistic": statistic, "p_value": "p"}).rename_axis("Term"), height="content")
+    show_printed(rounded_tests(tests, model))
 
     if not (within := about(fit, "within levels", fit.effects_within_levels)).empty:
         st.subheader("Within each level of an interaction")
@@ -77,7 +70,7 @@ def tests_panel(fit: Fit) -> None:
         crude = about(fit, "crude", lambda: crude_coefficients(fit), "Fitting each predictor alone…")
         if figure := forest(model, crude):
             show(figure, "crude-and-adjusted")
-        show_rounded(crude_and_adjusted(model, crude))
+        show_printed(crude_and_adjusted(model, crude))
         if not within.empty:
             st.caption(
                 "For a predictor in an interaction, the adjusted figure holds at its partner's reference level, or at zero."

@@ -13,8 +13,9 @@ from pages.ui.charts import show
 from pages.ui.check_panels import checks_panel, diagnosis_of, failed_checks
 from pages.ui.comparison_panel import comparison_panel
 from pages.ui.effect_panels import effects_panel, show_estimates, tests_panel
+from pages.ui.printed import show_printed
 from pages.ui.session import about
-from pages.ui.text import explained_errors, literal, show_findings, show_table
+from pages.ui.text import explained_errors, literal, show_findings
 
 Panel = Callable[[Fit], None]
 
@@ -57,5 +58,4 @@ def _summary(fit: Fit) -> None:
         st.markdown("**Fitted equation**")
         st.code(equation_text(model), language=None, height=320 if len(model.terms) > 12 else "content")
     with right:
-        st.markdown("**Model statistics**")
-        show_table(statistics_table(model), hide_index=False)
+        show_printed(statistics_table(model))

@@ -13,7 +13,8 @@ from linearlab.model.description import term_table
 _MOST_TERMS = 30
 _MOST_PATHS = 60
 _LABEL_LENGTH = 42
-_RATIO_TICKS = (0.8, 0.9, 1.1, 1.25), (0.5, 0.7, 1.5, 2), (0.1, 0.2, 0.5, 2, 5, 10)
+# Roundest first: each is used if it has room.
+_RATIO_TICKS = (10, 0.1, 100, 0.01, 1000, 0.001, 2, 0.5, 5, 0.2, 20, 0.05, 3, 0.3, 1.5, 0.7, 1.2, 0.8, 0.6, 1.1, 0.9)
 
 
 def forest(model: Model, crude: pd.DataFrame | None = None) -> go.Figure | None:
@@ -39,7 +40,7 @@ def forest(model: Model, crude: pd.DataFrame | None = None) -> go.Figure | None:
     ]
 
     chart = theme.figure(
-        title, "", height=max(300, 110 + (24 if crude is None else 34) * len(terms)), showlegend=crude is not None
+        title, "", height=max(380, 110 + (24 if crude is None else 34) * len(terms)), showlegend=crude is not None
     )
     series = (
         [("Adjusted", terms, 0.0)]
@@ -51,10 +52,10 @@ def forest(model: Model, crude: pd.DataFrame | None = None) -> go.Figure | None:
         ends = table[["estimate", "conf_low", "conf_high"]].to_numpy(float).T * steps
         reached += list(ends[np.isfinite(ends)])
         estimate, low, high = np.exp(np.clip(ends, -40, 40)) if is_ratio else ends
-        form = wording.ratio if is_ratio else wording.number
+        figures = (wording.with_interval(model, row, as_ratio=True) for row in ends.T)
         texts = [
-            f"{literal(label)}: {form(e)}" + ("" if np.isnan(a) else f" ({form(a)} to {form(b)})")
-            for label, e, a, b in zip(labels, estimate, low, high, strict=True)
+            f"{literal(label)}: {e}" + (f" ({a} to {b})" if a else "")
+            for label, (e, a, b) in zip(labels, figures, strict=True)
         ]
         bars = {"array": high - estimate, "arrayminus": estimate - low, "width": 0, "thickness": 2}
         marker = theme.marker(index, size=9, opacity=1)
@@ -88,10 +89,16 @@ def forest(model: Model, crude: pd.DataFrame | None = None) -> go.Figure | None:
 def _ratio_axis(low: float, high: float) -> dict[str, object]:
     """A log axis with round ratios as its ticks."""
     span = high - low
-    if span < 0.3 or span > 7:
-        return {"type": "log", "exponentformat": "power", "nticks": 6}
-    ticks = sorted([1, *_RATIO_TICKS[int(span > 0.7) + int(span > 1.8)], *([0.01, 100] if span > 4 else [])])
-    return {"type": "log", "tickvals": ticks, "ticktext": [f"{tick:g}" for tick in ticks]}
+    if span < 0.2 or span > 9:
+        return {"type": "log", "exponentformat": "power", "nticks": 5}
+    ticks = [1.0]
+    for tick in _RATIO_TICKS:
+        if (
+            low - span / 10 < np.log(tick) < high + span / 10
+            and np.abs(np.log(np.divide(ticks, tick))).min() > span / 7
+        ):
+            ticks.append(tick)
+    return {"type": "log", "tickvals": ticks, "ticktext": [f"{tick:,g}" for tick in ticks]}
 
 
 def _linear_scale(model: Model) -> str:

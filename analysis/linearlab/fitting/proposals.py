@@ -123,7 +123,10 @@ def additive_formula(response: str, predictors: Sequence[str]) -> str:
 
 
 def suitable_families(y: Array, spec: Spec | None = None, has_classes: bool = False) -> list[ModelName]:
-    """The GLM families that can take a response, the most natural first."""
+    """The GLM families that can take a response, the most natural first.
+
+    For counts that is the negative binomial, which is the Poisson unless the counts are overdispersed.
+    """
     y = y[~np.isnan(y)] if y.dtype.kind == "f" else y
     if has_classes or (spec and spec.model in BINOMIAL_MODELS):
         return ["binomial"] if has_classes else ["binomial", "quasibinomial"]
@@ -131,5 +134,5 @@ def suitable_families(y: Array, spec: Spec | None = None, has_classes: bool = Fa
         return ["gaussian"]
     positive: list[ModelName] = ["gamma", "inverse_gaussian"] if y.min() > 0 else []
     if not (y % 1).any() and np.median(y[y > 0] if y.any() else y) <= 50:
-        return ["poisson", "negative_binomial", "quasipoisson", *positive, "tweedie", "gaussian"]
+        return ["negative_binomial", "poisson", "quasipoisson", *positive, "tweedie", "gaussian"]
     return [*positive, "tweedie", "quasipoisson", "gaussian"]

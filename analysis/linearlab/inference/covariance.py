@@ -8,8 +8,9 @@ from scipy.special import ndtri
 
 from linearlab.design.block import Block
 from linearlab.design.rows import Array, Rows, weighted
+from linearlab.design.threads import sum_over
 from linearlab.findings import InputError
-from linearlab.solvers.absolute import median_shift, residuals_of
+from linearlab.solvers.absolute import Stacked, median_shift, residuals_of
 from linearlab.solvers.algebra import inverse_root
 from linearlab.solvers.estimate import Estimate
 from linearlab.solvers.families import estimates_dispersion
@@ -134,8 +135,10 @@ def _median_factor(estimate: Estimate, n: float) -> Array:
     if n <= BOOTSTRAP_ROWS:
         # Random weights, unlike resampled rows, never lose a rare level.
         draws = np.random.default_rng(0).gamma(counts, size=(_BOOTSTRAP_DRAWS, rows.size)) * rows.weights / counts
-        shifts = [median_shift(design, residuals, weights, gap=1e-4) for weights in draws]
-        return _root(np.atleast_2d(np.cov([shift for shift in shifts if shift is not None], rowvar=False)))
+        x = Stacked(design.each(lambda block: block.matrix().T).T)
+        batches = np.array_split(draws, min(1 + x.matrix.size // 1_000, _BOOTSTRAP_DRAWS))
+        shifts = sum_over(lambda weights: list(median_shift(x, residuals, weights, gap=1e-4)), batches)
+        return _root(np.atleast_2d(np.cov([shift for shift in shifts if np.isfinite(shift).all()], rowvar=False)))
     share = n ** (-1 / 3) * ndtri(0.975) ** (2 / 3) * (1.5 / (2 * np.pi)) ** (1 / 3)  # Hall and Sheather's bandwidth.
     typical = np.quantile(np.abs(residuals), 0.5, weights=counts, method="inverted_cdf") / ndtri(0.75)
     width = ndtri(0.5 + share) * (typical or np.abs(residuals).mean() or 1.0)

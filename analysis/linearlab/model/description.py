@@ -1,5 +1,6 @@
 """A model in words, as a table for a paper, and as an equation. All of it is plain text."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -101,12 +102,10 @@ def rounded_table(table: pd.DataFrame, model: Model, as_ratios: bool = True) -> 
         "Estimate": [number(value) for value in ends[:, 0]],
         "Std. error": table["std_error"].map(number).tolist(),
     }
-    form = wording.ratio if name else number
+    texts = [wording.with_interval(model, row, as_ratios) for row in ends]
     if name:
-        with np.errstate(over="ignore"):
-            ends = np.exp(ends)
-        columns[name] = [form(value) for value in ends[:, 0]]
-    columns[level] = ["" if np.isnan(low) else f"{form(low)} to {form(high)}" for _, low, high in ends]
+        columns[name] = [estimate for estimate, _, _ in texts]
+    columns[level] = [f"{low} to {high}" if low else "" for _, low, high in texts]
     columns["z" if model.equation.df is None else "t"] = [wording.statistic(value) for value in table["statistic"]]
     columns["p"] = table["p_value"].map(wording.p_value).tolist()
     text = pd.DataFrame(columns, table.index.rename("Term"), dtype=object)
@@ -116,6 +115,17 @@ def rounded_table(table: pd.DataFrame, model: Model, as_ratios: bool = True) -> 
     if name:
         text.loc[is_reference, name] = "1"
     return text.loc[:, (text != "").any()]
+
+
+def rounded_tests(tests: pd.DataFrame, model: Model) -> pd.DataFrame:
+    """Joint tests as text."""
+    name = "Chi-squared" if model.equation.df is None else "F"
+    columns = {
+        name: tests["statistic"].map(wording.statistic),
+        "df": tests["df"].map(str),
+        "p": tests["p_value"].map(wording.p_value),
+    }
+    return pd.DataFrame(columns).rename_axis("Term")
 
 
 def crude_and_adjusted(model: Model, crude: pd.DataFrame) -> pd.DataFrame:
@@ -201,8 +211,11 @@ def _effects(model: Model) -> Iterator[str]:
     has_tests, alpha = terms["p_value"].notna().any(), 1 - model.spec.confidence
     plain = terms[terms["is_plain"].astype(bool) & np.isfinite(terms["estimate"]) & (terms["estimate"] != 0)]
     clear = plain[plain["p_value"] < alpha] if has_tests else plain
-    for _, row in clear.sort_values("size", ascending=False).drop_duplicates("column").head(_MOST_SENTENCES).iterrows():
-        yield _effect(model, row, adjusted=len(model.equation.encoding.predictors) > 1)
+    strongest = clear.sort_values("size", ascending=False).drop_duplicates("column").head(_MOST_SENTENCES)
+    for count, (_, row) in enumerate(strongest.iterrows()):
+        is_adjusted = not count and len(model.equation.encoding.predictors) > 1
+        text = _effect(model, row)
+        yield f"Other things equal, {text}" if is_adjusted else re.sub("^the ", "The ", text)
     encoding = model.equation.encoding
     bent = [t for t in encoding.terms if len(t.variables) > 1 or any(v.size or v.power > 1 for v in t.variables)]
     if varying := list(dict.fromkeys(column for term in bent for column in term.columns)):
@@ -217,28 +230,37 @@ def _effects(model: Model) -> Iterator[str]:
         yield f"The lasso drops {quoted(dropped)}."
 
 
-def _effect(model: Model, row: pd.Series, adjusted: bool) -> str:
-    column, response, step = row["column"], model.response, row["step"]
-    if row["form"] == "C":
-        factor = model.equation.encoding.factors[column]
-        change = f"Compared with {factor.levels[factor.reference]}, {column} = {row['level']}"
-    elif row["form"] == "log":
-        change, step = f"Each doubling of {column}", np.log(2)
-    elif model.training.numbers[column].is_binary:
-        change = f"Compared with 0, {column} = 1"
-    else:
-        change = f"A rise of {step:,.15g}{' days' if column in model.equation.encoding.dates else ''} in {column}"
-    ends = row[["estimate", "conf_low", "conf_high"]].to_numpy(float) * step
+def _effect(model: Model, row: pd.Series) -> str:
+    change, step = _change(model, row)
+    ends, response = row[["estimate", "conf_low", "conf_high"]].to_numpy(float) * step, model.response
     outcome = f"{response.column} = {response.event}" if response.is_binary else response.column
     if len(response.classes) > 2:
         outcome = f"{row['outcome']} over {response.classes[0]}"
-    if name := wording.ratio_name(model):
-        with np.errstate(over="ignore"):
-            estimate, low, high = map(wording.ratio, np.exp(ends))
-        result = f"{estimate} times the {'' if name == 'Ratio' else name.split()[0].lower() + ' of '}{outcome}"
-    else:
-        estimate, (low, high) = number(abs(ends[0])), map(number, sorted(ends[1:] * np.sign(ends[0])))
+    way, name = "higher" if ends[0] > 0 else "lower", (wording.ratio_name(model) or "").lower()
+    estimate, low, high = wording.with_interval(model, ends if name or ends[0] > 0 else -ends[[0, 2, 1]], as_ratio=True)
+    details = [f"{model.spec.confidence * 100:g}% CI {low} to {high}"] if low else []
+    if not name:
         scale = "" if model.equation.link == "identity" else f" on the {model.equation.link} scale"
-        result = f"{estimate} {'more' if ends[0] > 0 else 'less'} {outcome}{scale}"
-    interval = f" ({model.spec.confidence * 100:g}% CI {low} to {high})" if low else ""
-    return f"{change} goes with {result}{interval}{', other things equal' if adjusted else ''}."
+        claim = f"{outcome} is {estimate} {way}{scale}"
+    else:
+        subject = {"ratio": "{} is", "odds ratio": "the odds of {} are"}.get(name, f"the {name.split()[0]} of {{}} is")
+        is_large = not -4 < ends[0] < np.log(2)
+        size = f"{estimate} times as high" if is_large else f"{number(abs(np.expm1(ends[0])) * 100, 2)}% {way}"
+        claim = f"{subject.format(outcome)} {size}"
+        change = change.replace(" than for ", " as for ") if is_large else change
+        details = details if is_large else [f"{name} {estimate}", *details]
+    return f"{claim} {change} ({', '.join(details)})." if details else f"{claim} {change}."
+
+
+def _change(model: Model, row: pd.Series) -> tuple[str, float]:
+    """The comparison that a sentence makes, and how many times the coefficient it is worth."""
+    column, encoding = row["column"], model.equation.encoding
+    if row["form"] == "C":
+        factor = encoding.factors[column]
+        return f"for {column} = {row['level']} than for {factor.levels[factor.reference]}", 1.0
+    if row["form"] == "log":
+        return f"for each doubling of {column}", np.log(2)
+    if model.training.numbers[column].is_binary:
+        return f"for {column} = 1 than for 0", 1.0
+    step = counted(row["step"], "day") if column in encoding.dates and row["step"] >= 1 else f"{row['step']:,.15g}"
+    return f"for each rise of {step} in {column}", row["step"]

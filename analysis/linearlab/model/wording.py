@@ -3,7 +3,7 @@
 import numpy as np
 
 from linearlab.model.record import Model
-from linearlab.spec import BINOMIAL_MODELS
+from linearlab.spec import BINOMIAL_MODELS, LINKS
 
 FAMILY_NAMES = {
     "gaussian": "Gaussian",
@@ -68,10 +68,21 @@ def p_phrase(value: float) -> str:
     return "p < 0.001" if value < 0.001 else f"p = {value:.3f}"
 
 
-def ratio(value: float) -> str:
-    """A ratio keeps enough figures to show how it differs from 1."""
-    gap = abs(value - 1)
-    return number(value, min(7, 2 - int(np.floor(np.log10(gap)))) if 0 < gap < 0.01 else 3)
+def ratios(estimate: float, low: float, high: float) -> list[str]:
+    """A ratio and its interval. Near 1 they share as many decimals as it takes to tell them apart."""
+    gap = abs(estimate - 1) if np.isnan(high - low) else high - low
+    if not (0 < gap < 0.2 and abs(estimate - 1) < 0.5):
+        return [number(value) for value in (estimate, low, high)]
+    decimals = int(np.clip(1 - np.floor(np.log10(gap)), 3, 8))
+    return ["" if np.isnan(value) else f"{value:.{decimals}f}" for value in (estimate, low, high)]
+
+
+def with_interval(model: Model, ends: np.ndarray, as_ratio: bool) -> list[str]:
+    """An estimate and its interval's ends on the link scale, as text."""
+    if not (as_ratio and ratio_name(model)):
+        return [number(value) for value in ends]
+    with np.errstate(all="ignore"):
+        return ratios(*np.exp(ends))
 
 
 def is_firth(model: Model) -> bool:
@@ -91,8 +102,11 @@ def model_title(model: Model) -> str:
         name = "multinomial logistic regression" if spec.model == "multinomial" else "logistic regression"
     else:
         family = FAMILY_NAMES.get(spec.model) or FAMILY_NAMES["gaussian" if spec.model == "linear" else "binomial"]
-        name = f"{family}{f' (power {spec.power:g})' if spec.power else ''} regression with a {spec.link_name} link"
-        name = name.replace("with a i", "with an i")
+        family = (
+            family if family.startswith(("Gaussian", "Poisson", "Gamma", "Tweedie")) else family[0].lower() + family[1:]
+        )
+        name = f"{f'{spec.link_name}-link ' if spec.link_name != LINKS[spec.model][0] else ''}{family} regression"
+        name += f" (power {spec.power:g})" if spec.power else ""
     method = _METHODS.get("firth" if is_firth(model) else spec.method or "")
     return f"{method} {name}" if method else name[0].upper() + name[1:]
 

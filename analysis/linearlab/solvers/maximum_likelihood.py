@@ -15,6 +15,7 @@ from linearlab.solvers.start import Start
 
 _MOST_LIMITS = 30
 _DRIFT = 0.2
+_NO_INFORMATION = 1e9
 _DRIFTS_BEFORE_SEARCH = 16
 
 
@@ -97,4 +98,6 @@ def _climb(objective: Objective, start: Start, basis: Array | None) -> tuple[Ite
         last = current
     if last is None:
         raise NotConverged(objective.likelihood)
-    return last, proof(last, thorough=True) if watching and (not last.converged or drifts > 8) else None
+    # In a tail as thin as the cloglog's the drift can stall and pass for convergence, but leaves next to no information.
+    is_suspect = not last.converged or np.max(last.inverse.diagonal() * reach**2) * first_loss > _NO_INFORMATION
+    return last, proof(last, thorough=True) if watching and is_suspect else None

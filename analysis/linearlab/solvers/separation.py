@@ -11,7 +11,7 @@ from linearlab.solvers.likelihood import NO_MARGIN, Likelihood, Objective, exclu
 
 _SINGULAR = 1e-11
 _MOVING = 0.05
-_SATURATED = 5.0  # Where the probit's probability is within 1e-6 of its limit, and the logit's within 1e-2.
+_SATURATED = 2.5  # Low enough for the cloglog, whose probability is within 1e-5 of one here.
 _MOST_CONSTRAINTS = 100_000
 _OUT_OF_REACH = 40.0  # exp(-40) is below the precision of a probability.
 

@@ -1,0 +1,72 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import linearlab as ll
+from linearlab.design.folds import balanced_folds
+from linearlab.fitting import proposals
+from linearlab.fitting.comparison import compare, compare_families
+from linearlab.fitting.held_out import held_out_means
+from linearlab.tables import as_table
+
+
+@pytest.fixture
+def frame():
+    rng = np.random.default_rng(8)
+    frame = pd.DataFrame({"x": rng.normal(size=400), "z": rng.normal(size=400)})
+    return frame.assign(
+        y=np.exp(rng.normal(frame.x / 2, 0.5)),
+        k=rng.poisson(rng.gamma(1, np.exp(frame.x / 2 + 1))),
+        event=rng.logistic(size=400) < frame.x,
+    )
+
+
+def test_fits_are_compared_on_the_rows_that_they_share(frame):
+    frame.loc[:39, "z"] = np.nan
+    table = compare([ll.fit(frame, "y ~ x"), ll.fit(frame, "y ~ x + z")])
+    assert list(table["n"]) == [360, 360]
+    assert table.loc[0, "aic"] == pytest.approx(ll.fit(frame.dropna(), "y ~ x").statistics["aic"])
+    assert table.loc[1, "p_value"] == pytest.approx(ll.fit(frame, "y ~ x + z").coefficients.loc["z", "p_value"])
+
+
+def test_different_responses_are_not_compared(frame):
+    with pytest.raises(ll.InputError, match="same table, response"):
+        compare([ll.fit(frame, "y ~ x"), ll.fit(frame, "k ~ x")])
+
+
+def test_the_aic_of_log_y_is_that_of_a_lognormal(frame):
+    logged = ll.fit(frame, "log(y) ~ x")
+    density = stats.lognorm(logged.rows["residual"].std(ddof=0), scale=np.exp(logged.rows["fitted"]))
+    table = compare([ll.fit(frame, "y ~ x"), logged])
+    assert table.loc[1, "aic"] == pytest.approx(6 - 2 * density.logpdf(frame.y).sum())
+    assert "test" not in table
+
+
+def test_families_are_ranked_only_against_their_own_kind(frame):
+    table = compare_families(ll.fit(frame, "k ~ x", model="poisson"))
+    assert table["aic"].dropna().sort_values().index.tolist() == ["negative_binomial", "poisson"]
+    assert table["rmse"].notna().all()
+
+
+@pytest.mark.parametrize("formula", ["event ~ x + z", "event ~ spline(x, 3)"])
+def test_held_out_predictions_are_those_of_separate_fits(frame, formula):
+    fit = ll.fit(frame, formula, model="logistic")
+    means, held = held_out_means(fit.problem, fit.estimate)[0], balanced_folds(fit.problem.rows, 5) == 2
+    separate = ll.fit(frame[~held], formula, model="logistic", positive=True).predict(frame[held])
+    assert means[held] == pytest.approx(separate["probability"].to_numpy(), abs=1e-4)
+
+
+def test_a_proposal_avoids_ids_text_constants_gaps_and_repeats(frame):
+    table = as_table(
+        frame.assign(
+            customer_id=np.arange(400) + 1,
+            remark=[f"called about order {number}" for number in range(400)],
+            flat=1,
+            sparse=frame.z.mask(frame.index > 50) ** 2,
+            double=2 * frame.x,
+        )
+    )
+    columns = proposals.sketches(table)
+    assert proposals.likely_response(columns, ["two_classes"]) == "event"
+    assert proposals.likely_predictors(table, columns, "event") == ["x", "z", "y", "k"]

@@ -1,0 +1,88 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import linearlab as ll
+from linearlab.model.description import equation_text, rounded_table, sentences, term_table
+
+
+@pytest.fixture
+def frame():
+    rng = np.random.default_rng(9)
+    frame = pd.DataFrame(
+        {"x": rng.gamma(3, size=300), "g": rng.choice(["north", "south"], 300), "h": rng.integers(1, 4, 300)}
+    )
+    return frame.assign(y=2 * np.log(frame.x) + 3 * (frame.g == "south") + rng.normal(size=300))
+
+
+def test_a_row_that_cannot_be_scored_is_kept_with_its_reason(frame):
+    fit = ll.fit(frame, "y ~ log(x) + g + C(h)")
+    new = pd.DataFrame(
+        {
+            "h": [1, 1, 1, 9, 1, 1],
+            "g": [" South", "east", None, "north", "north", "north"],
+            "x": ["2", "2", None, "2", "-1", "two"],
+        },
+        index=list("fedcba"),
+    )
+    predicted = fit.predict(new)
+    estimates = fit.coefficients["estimate"]
+    assert list(predicted.index) == list("fedcba")
+    assert predicted["prediction"].iloc[0] == pytest.approx(estimates.iloc[:3] @ np.array([1, np.log(2), 1]))
+    assert predicted["prediction"].iloc[1:].isna().all()
+    for note, cause in zip(
+        predicted["note"].iloc[1:],
+        ["'east'", "'x' is missing. 'g' is missing.", "'9'", "undefined", "two"],
+        strict=True,
+    ):
+        assert cause in note
+    with pytest.raises(ll.InputError, match="'h'"):
+        fit.predict(new.drop(columns="h"))
+    assert fit.predict(new[:0]).empty
+
+
+def test_a_combination_that_training_never_saw_is_called_a_guess(frame):
+    fit = ll.fit(frame[(frame.g == "north") | (frame.h < 3)], "y ~ g*C(h)")
+    predicted = fit.predict(pd.DataFrame({"g": ["south", "south"], "h": [2, 3]}), intervals=True)
+    assert list(predicted["note"].str.contains("guess")) == [False, True]
+    assert list(predicted["conf_low"].isna()) == [False, True]
+
+
+def test_contributions_add_up_to_the_distance_from_the_average(frame):
+    fit = ll.fit(frame, "y ~ log(x) + g*h")
+    parts = fit.model.contributions(frame)
+    assert list(parts) == ["log(x)", "g", "h", "g:h"]
+    assert parts.sum(axis=1).to_numpy() == pytest.approx(fit.predict(frame)["prediction"] - frame.y.mean())
+
+
+def test_the_answer_is_given_in_words():
+    table = pd.DataFrame({"drug": ["new", "new", "old", "old"], "cured": ["yes", "no"] * 2, "n": [60, 40, 30, 70]})
+    model = ll.fit(table, "cured ~ drug", model="logistic", frequency="n", reference={"drug": "old"}).model
+    # Woolf's interval: 3.5 * exp(+-1.96 * sqrt(1/60 + 1/40 + 1/30 + 1/70)).
+    assert (
+        sentences(model)[1]
+        == "The odds of cured = yes are 3.50 times as high for drug = new as for old (95% CI 1.95 to 6.29)."
+    )
+    assert rounded_table(term_table(model), model)["Odds ratio"].to_dict() == {
+        "Intercept": "0.429",
+        "drug[old]": "1",
+        "drug[new]": "3.50",
+    }
+    assert equation_text(model).split() == [
+        "logit(P(cured",
+        "=",
+        "yes))",
+        "=",
+        "−",
+        "0.84730",
+        "+",
+        "1.2528",
+        "×",
+        "drug[new]",
+    ]
+
+
+def test_a_notebook_shows_names_as_text(frame):
+    page = ll.fit(frame.rename(columns={"x": "<b>x</b>"}), "y ~ .")._repr_html_()
+    assert "&lt;b&gt;x" in page
+    assert "<b>" not in page
