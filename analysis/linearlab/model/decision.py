@@ -1,15 +1,16 @@
 """How a two-class model's probabilities become flags: what was asked for, and what a saved model carries."""
 
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from pydantic import Field, FiniteFloat, NonNegativeInt, model_validator
+from pydantic import Field, FiniteFloat, NonNegativeInt, ValidationError, model_validator
 from scipy.special import expit, logit
 
-from linearlab.spec import Record
+from linearlab.findings import unknown
+from linearlab.options import Rule
+from linearlab.spec import Record, _explained
 
-Rule = Literal["manual", "f_beta", "precision", "recall", "false_positive_rate", "alerts", "odds", "cost"]
 CERTIFIABLE_RULES = ("precision", "recall", "false_positive_rate")
 
 
@@ -34,6 +35,19 @@ class Policy(Record):
 
     recalibrate: bool = False
     prevalence: float | None = Field(None, gt=0, lt=1)
+
+    @classmethod
+    def of(cls, **options: Any) -> Self:
+        """Like the constructor, but it explains a bad option in plain words."""
+        for name in options.keys() - cls.model_fields.keys():
+            raise unknown("option", name, cls.model_fields)
+        try:
+            return cls(**{name: value for name, value in options.items() if value is not None})
+        except ValidationError as invalid:
+            raise _explained(invalid) from None
+
+    def changed(self, **options: Any) -> Self:
+        return self.of(**(dict(self) | options))
 
     @property
     def options(self) -> dict[str, Any]:

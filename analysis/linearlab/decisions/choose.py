@@ -1,0 +1,28 @@
+"""Gives a fit a threshold that was chosen on held-out rows."""
+
+from typing import Any
+
+from linearlab.decisions.study import Study
+from linearlab.decisions.validation import held_out
+from linearlab.fitting import Fit
+from linearlab.model.decision import Policy
+
+
+def choose_threshold(fit: Fit, rule: str = "f_beta", target: float | None = None, **options: Any) -> Fit:
+    """The fit with its threshold, guarantee and curve, ready to save. The options are the fields of `Policy`."""
+    return decided(fit, Policy.of(rule=rule, target=target, **options))
+
+
+def decided(fit: Fit, policy: Policy) -> Fit:
+    policy = settled(fit, policy)
+    held = held_out(fit, policy)
+    assert held.fit is not None
+    return held.fit.with_decision(Study(held, policy).decision(policy))
+
+
+def settled(fit: Fit, policy: Policy) -> Policy:
+    """Clusters stay whole, and a model is frozen unless a guarantee from folds would carry over to its refit."""
+    if fit.spec.cluster and not (policy.group or policy.time):
+        policy = policy.changed(group=fit.spec.cluster)
+    is_steady = fit.spec.rebalance is None and not fit.spec.is_penalised
+    return policy.changed(frozen=True) if policy.is_certified and not is_steady else policy
