@@ -13,6 +13,7 @@ from pages.ui.charts import show
 from pages.ui.check_panels import checks_panel, diagnosis_of, failed_checks
 from pages.ui.comparison_panel import comparison_panel
 from pages.ui.effect_panels import effects_panel, show_estimates, tests_panel
+from pages.ui.export_panel import export_panel
 from pages.ui.printed import show_printed
 from pages.ui.session import about
 from pages.ui.text import explained_errors, literal, show_findings
@@ -32,6 +33,7 @@ def show_results(fit: Fit, page: str, own_panels: Mapping[str, Panel]) -> None:
         "Checks": checks_panel,
         "Compare": partial(comparison_panel, page),
         **own_panels,
+        "Export": export_panel,
     }
     for tab, panel in zip(st.tabs(list(panels), key=f"tabs-{page}", on_change="rerun"), panels.values(), strict=True):
         if tab.open:

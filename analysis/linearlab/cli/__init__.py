@@ -2,10 +2,14 @@
 
 import click
 
+from linearlab.cli.fit import fit
+from linearlab.cli.score import score
 from linearlab.cli.serve import serve
 
 
-@click.group(invoke_without_command=True)
+@click.group(
+    invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+)
 @click.version_option(package_name="linearlab")
 @click.pass_context
 def main(context: click.Context) -> None:
@@ -15,3 +19,5 @@ def main(context: click.Context) -> None:
 
 
 main.add_command(serve)
+main.add_command(fit)
+main.add_command(score)

@@ -1,0 +1,172 @@
+"""The methods paragraph of a paper, and the versions of the software."""
+
+import platform
+from collections.abc import Iterator
+from importlib.metadata import version
+
+import numpy as np
+
+from linearlab.findings import counted, quoted
+from linearlab.fitting import Fit
+from linearlab.inference.coefficients import uses_profile
+from linearlab.inference.covariance import BOOTSTRAP_ROWS
+from linearlab.model import wording
+from linearlab.solvers.families import estimates_dispersion
+from linearlab.solvers.penalised import FOLDS
+
+_LIBRARIES = {
+    "linearlab": "Linear Lab",
+    "statsmodels": "statsmodels",
+    "numpy": "NumPy",
+    "scipy": "SciPy",
+    "pandas": "pandas",
+}
+_ROLES = {
+    "weights": "Rows were weighted by {}.",
+    "frequency": "Each row was counted as often as {} says.",
+    "trials": "The number of trials was {}.",
+    "exposure": "The logarithm of {} was the offset.",
+    "offset": "{} entered as an offset.",
+}
+_SOLVERS = {
+    "gd": "gradient descent",
+    "sgd": "mini-batch stochastic gradient descent",
+    "steepest": "steepest descent with a line search",
+    "cg": "conjugate gradients",
+    "newton": "Newton's method",
+    "bfgs": "BFGS",
+}
+_REBALANCING = {
+    "weights": "class weights",
+    "undersample": "undersampling",
+    "oversample": "oversampling",
+    "smote": "SMOTE",
+}
+_PROPER_NAMES = ("Firth", "Gamma", "Gaussian", "Poisson", "Tweedie")
+
+
+def versions() -> dict[str, str]:
+    return {title: version(name) for name, title in _LIBRARIES.items()} | {"Python": platform.python_version()}
+
+
+def methods(fit: Fit) -> str:
+    parts = (_model, _terms, _rows, _estimation, _inference, _threshold)
+    software = "The analysis used Linear Lab {Linear Lab} with statsmodels {statsmodels} on Python {Python}."
+    return " ".join([*(sentence for part in parts for sentence in part(fit)), software.format_map(versions())])
+
+
+def _listed(items: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def _model(fit: Fit) -> Iterator[str]:
+    response, title = fit.problem.response, wording.model_title(fit.model)
+    title = title if title.startswith(_PROPER_NAMES) else title[0].lower() + title[1:]
+    subject = f"the logarithm of {response.column}" if response.log else response.column
+    if response.is_binary:
+        subject += f" ({response.event} against {response.classes[0]})"
+    elif response.classes:
+        subject += f" ({len(response.classes)} classes, with {response.classes[0]} as the reference)"
+    yield f"We modelled {subject} by {title}."
+
+
+def _terms(fit: Fit) -> Iterator[str]:
+    encoding = fit.problem.encoding
+    names, interactions = [], []
+    for term in encoding.terms:
+        variable = term.variables[0] if term.variables else None
+        if len(term.variables) > 1:
+            interactions.append(" with ".join(v.column if v.function == "C" else str(v) for v in term.variables))
+        elif variable and variable.function == "C":
+            factor = encoding.factors[variable.column]
+            reference = "" if term.full[0] else f" (reference {factor.levels[factor.reference]})"
+            names.append(variable.column + reference)
+        elif variable and variable.size:
+            names.append(f"{variable.column} (a natural cubic spline with {variable.size} degrees of freedom)")
+        elif variable and variable.function != "missing":
+            names.append(encoding.term_name(term))
+    names += [f"the interaction of {name}" for name in interactions]
+    if names:
+        yield f"The {'terms were' if names[1:] else 'one term was'} {_listed(names)}."
+    if not (names and encoding.intercept):
+        yield "The model had an intercept only." if encoding.intercept else "The model had no intercept."
+    yield from (_ROLES[role].format(column) for role, column in fit.spec.roles.items() if role in _ROLES)
+
+
+def _rows(fit: Fit) -> Iterator[str]:
+    figures, filters = fit.statistics, fit.table.preparation.filters
+    if filters:
+        yield f"We kept the rows where {_listed([f'{name} is {rule}' for name, rule in filters.items()])}."
+    events = f" with {counted(figures['events'], 'event')}" if "events" in figures else ""
+    reasons = [f"{reason} ({count:,})" for reason, count in fit.problem.lost.items()]
+    lost = f", after excluding rows where {' or '.join(reasons)}" if reasons else ""
+    yield f"The analysis included {counted(figures['n'], 'observation')}{events}{lost}."
+    if fit.spec.missing == "fill":
+        yield "Missing numbers were set to the median and given an indicator, and missing labels formed a level."
+    if pooled := [name for name in fit.table.preparation.pooled if name in fit.problem.encoding.factors]:
+        yield f"Some levels of {_listed(pooled)} were pooled."
+
+
+def _estimation(fit: Fit) -> Iterator[str]:
+    spec, estimate = fit.spec, fit.estimate
+    if estimate.discriminant:
+        priors = _listed([wording.number(prior) for prior in estimate.discriminant.priors])
+        yield f"The classes shared one covariance matrix, and their prior probabilities were {priors}."
+        if shrinkage := estimate.discriminant.shrinkage:
+            yield f"That matrix was singular or nearly so, and was shrunk {shrinkage:.0%} of the way to its diagonal."
+    elif estimate.path:
+        how = "was fixed at" if spec.penalty else f"with the least deviance in {FOLDS}-fold cross-validation was"
+        yield f"The penalty {how} {wording.number(estimate.path.penalty)}, on standardised terms."
+    elif estimate.is_firth:
+        cause = ", because the data showed separation" if estimate.separation else ""
+        yield f"Coefficients were estimated by Firth's penalised likelihood{cause}."
+    elif spec.method != "lad":
+        is_quasi = spec.model.startswith("quasi") or spec.model == "tweedie"
+        how = "least squares" if spec.is_least_squares else "quasi-likelihood" if is_quasi else "maximum likelihood"
+        yield f"Coefficients were estimated by {how}."
+    if spec.solver:
+        yield f"The solver was {_SOLVERS[spec.solver]}."
+    if spec.rebalance:
+        yield f"Training used {_REBALANCING[spec.rebalance]}, and probabilities were restored to the real prevalence."
+    if estimate.theta is not None and np.isfinite(estimate.theta):
+        yield f"The shape parameter theta was estimated at {wording.number(estimate.theta)}."
+    if estimate.has_infinite:
+        yield "The data showed separation, so some estimates are infinite."
+    if aliased := list(fit.coefficients.index[estimate.is_aliased]):
+        yield f"The redundant {'terms' if aliased[1:] else 'term'} {quoted(aliased)} could not be estimated."
+
+
+def _inference(fit: Fit) -> Iterator[str]:
+    spec, covariance = fit.spec, fit.covariance
+    if covariance.factor is None:
+        yield "No standard errors or tests are reported, as the usual ones do not hold for this method."
+        return
+    if spec.method == "lad":
+        source = "a random-weight bootstrap" if covariance.n <= BOOTSTRAP_ROWS else "Powell's sandwich estimator"
+        yield f"Standard errors came from {source}."
+    elif spec.cluster:
+        yield f"Standard errors were clustered by {spec.cluster} ({counted(covariance.clusters or 0, 'cluster')})."
+    elif spec.cov:
+        yield f"Standard errors were heteroscedasticity-consistent ({spec.cov})."
+    elif estimates_dispersion(spec) and not spec.is_least_squares:
+        yield f"The dispersion, from Pearson's statistic, was {wording.number(covariance.dispersion or 0)}."
+    if uses_profile(spec, fit.estimate):
+        basis = "the profile penalised likelihood"
+    elif covariance.df is None:
+        basis = "Wald statistics"
+    else:
+        basis = f"the t distribution with {counted(covariance.df, 'degree')} of freedom"
+    ratio = wording.ratio_name(fit.model)
+    yield (
+        f"We report {f'{ratio.lower()}s' if ratio else 'coefficients'} with {spec.confidence * 100:g}% confidence "
+        f"intervals and two-sided p-values, based on {basis}, without adjustment for multiple comparisons."
+    )
+
+
+def _threshold(fit: Fit) -> Iterator[str]:
+    if decision := fit.decision:
+        if (decision.shift, decision.slope) != (0, 1):
+            slope, shift = map(wording.number, (decision.slope, decision.shift))
+            yield f"The log odds were then rescaled, with slope {slope} and shift {shift}."
+        yield f"A row is flagged when its probability is at least {decision.threshold:.6g}."
+        yield from filter(None, [decision.reason, decision.guarantee])

@@ -1,0 +1,83 @@
+"""The report: one HTML file, with its charts and their library inside it."""
+
+from collections.abc import Iterator
+from datetime import date
+
+import pandas as pd
+import plotly.graph_objects as go
+from plotly.offline import get_plotlyjs
+
+from linearlab.decisions.curve import ThresholdCurve
+from linearlab.export.exhibits import crude_estimates, exhibits
+from linearlab.export.methods import methods, versions
+from linearlab.export.script import script
+from linearlab.export.typeset import TEMPLATES
+from linearlab.figures.checks import check_charts, fit_chart
+from linearlab.figures.estimates import effect_plot, forest, partner, penalty_charts
+from linearlab.fitting import Fit
+from linearlab.fitting.diagnosis import Diagnosis
+from linearlab.model import wording
+from linearlab.model.decision import Decision
+from linearlab.model.description import equation_text, sentences, term_table
+
+_MOST_EFFECT_PLOTS = 6
+
+
+def report(fit: Fit) -> bytes:
+    model, crude = fit.model, crude_estimates(fit)
+    # Whatever needs the rows is left out of the report of a fit on a cluster.
+    diagnosis = Diagnosis(fit) if fit.problem.is_in_memory else None
+    checks = [(c, check_charts(diagnosis, c.name)) for c in diagnosis.checks.values()] if diagnosis else []
+    page = TEMPLATES.get_template("report.html").render(
+        title=f"{wording.model_title(model)} of {model.response.name}",
+        fit=fit,
+        today=date.today(),
+        sentences=sentences(model),
+        findings=[f for f in dict.fromkeys([*fit.findings, *fit.table.findings]) if f.code != "event"],
+        exhibits=exhibits(fit, crude),
+        forest=forest(model, crude),
+        fit_chart=diagnosis and fit_chart(diagnosis),
+        penalty_charts=penalty_charts(fit),
+        effect_plots=list(_effect_plots(fit)) if diagnosis else [],
+        checks=checks,
+        decision=fit.decision,
+        held_out=_held_out(fit.decision),
+        threshold_charts=[],
+        equation=equation_text(model),
+        methods=methods(fit),
+        script=script(fit, fit.table.name).decode(),
+        versions=versions(),
+        plotly_js=get_plotlyjs(),
+    )
+    return page.encode()
+
+
+def _effect_plots(fit: Fit) -> Iterator[go.Figure]:
+    """For the predictors with the strongest evidence or, without tests, the largest effects."""
+    terms, predictors = term_table(fit.model), fit.problem.encoding.predictors
+    strength = terms["statistic"].abs().fillna(terms["size"]).groupby(terms["column"]).max().reindex(predictors)
+    strongest = set(strength.fillna(0).nlargest(_MOST_EFFECT_PLOTS).index)
+    for column in predictors:
+        if column in strongest:
+            yield effect_plot(fit, column, partner(fit, column)).update_layout(height=280)
+
+
+def _held_out(decision: Decision | None) -> pd.DataFrame | None:
+    """What the threshold did on rows that the model had not seen."""
+    if not (decision and decision.curve):
+        return None
+    curve = ThresholdCurve.from_saved(decision.curve)
+    point = curve.at_prevalence(decision.policy.prevalence if decision.policy else None).at(decision.threshold)
+    rates = {
+        "Precision": (point.precision, *point.precision_interval()),
+        "Recall": (point.recall, *point.recall_interval()),
+    }
+    figures = {
+        "Positives caught": f"{point.tp:,} of {curve.positives:,}",
+        "False alarms": f"{point.fp:,} of {curve.negatives:,} negatives",
+        **{
+            f"{name} (95% CI)": "nothing flagged" if pd.isna(rate) else f"{rate:.1%} ({low:.1%} to {high:.1%})"
+            for name, (rate, low, high) in rates.items()
+        },
+    }
+    return pd.Series(figures, name="On held-out rows").rename_axis("Measure").to_frame()

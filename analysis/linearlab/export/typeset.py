@@ -1,0 +1,69 @@
+"""A fit's tables as CSV, as LaTeX, and as HTML that keeps its rules when it is pasted into Word."""
+
+import re
+from collections.abc import Iterable
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from linearlab.export.exhibits import Exhibit, crude_estimates, exhibits
+from linearlab.export.methods import methods
+from linearlab.fitting import Fit
+from linearlab.model.description import published_table
+from linearlab.tables.writing import csv_header, csv_rows, for_excel
+
+TEMPLATES = Environment(
+    loader=PackageLoader("linearlab.export"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+# Brackets and stars are braced because, at the start of a row, they would be taken as options of the \\ before.
+_LATEX = str.maketrans(
+    {mark: f"\\{mark}" for mark in "#$%&_{}"}
+    | {mark: f"{{{mark}}}" for mark in "[]*`"}
+    | {mark: f"${mark}$" for mark in "<>|"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"−": "$-$", "∞": r"$\infty$", "²": r"\textsuperscript{2}", "≥": r"$\geq$", "≤": r"$\leq$"}
+)
+_FLOATING_ROWS = 35
+
+
+def csv(fit: Fit) -> bytes:
+    """The coefficients, unrounded."""
+    table = published_table(fit.model).reset_index()
+    return for_excel(csv_header(table.columns) + csv_rows(table))
+
+
+def word(fit: Fit) -> bytes:
+    tables = exhibits(fit, crude_estimates(fit)).values()
+    return TEMPLATES.get_template("word.html").render(exhibits=tables, methods=methods(fit)).encode()
+
+
+def latex(fit: Fit) -> bytes:
+    tables = map(_latex_table, exhibits(fit, crude_estimates(fit)).values())
+    return "\n\n".join([r"% In the preamble: \usepackage{booktabs,longtable}", *tables, ""]).encode()
+
+
+def _latex_table(exhibit: Exhibit) -> str:
+    table = exhibit.text.reset_index()
+    columns, caption = (
+        "l" + "r" * len(exhibit.text.columns),
+        rf"\caption{{{_escaped(f'{exhibit.title}. {exhibit.note}')}}}",
+    )
+    head = [r"\toprule", _latex_row(table.columns), r"\midrule"]
+    body = [*map(_latex_row, table.itertuples(index=False)), r"\bottomrule"]
+    if len(table) > _FLOATING_ROWS:
+        lines = [rf"{{\small\begin{{longtable}}{{{columns}}}", caption + r" \\", *head, r"\endfirsthead", *head]
+        return "\n".join([*lines, r"\endhead", *body, r"\end{longtable}}"])
+    lines = [r"\begin{table}[htbp]", r"\centering\small", caption, rf"\begin{{tabular}}{{{columns}}}", *head, *body]
+    return "\n".join([*lines, r"\end{tabular}", r"\end{table}"])
+
+
+def _latex_row(cells: Iterable[object]) -> str:
+    return " & ".join(map(_escaped, cells)) + r" \\"
+
+
+def _escaped(text: object) -> str:
+    return re.sub(r"[\s\x00-\x1f\x7f]+", " ", str(text)).strip().translate(_LATEX).replace("--", "-{}-{}")

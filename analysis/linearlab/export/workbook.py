@@ -1,0 +1,91 @@
+"""A fit's tables as an Excel workbook, with every digit kept and no text ever taken for a formula."""
+
+import io
+import math
+from numbers import Real
+
+import pandas as pd
+import xlsxwriter
+
+from linearlab.export.exhibits import crude_estimates, exhibits, relativities
+from linearlab.export.methods import methods
+from linearlab.fitting import Fit
+from linearlab.model import wording
+from linearlab.model.description import sentences
+
+_RELATIVITIES = (
+    "A prediction is the base times the relativity of each level, and times each per-unit relativity "
+    "to the power of its term's value."
+)
+_HEADER_ROW = 3
+_STYLES: dict[str, dict[str, object]] = {
+    "title": {"bold": True, "font_size": 13},
+    "note": {"italic": True, "font_color": "#5b6676"},
+    "prose": {"text_wrap": True, "valign": "top"},
+    "first heading": {"bold": True, "bottom": 1, "bg_color": "#eef2f7"},
+    "heading": {"bold": True, "bottom": 1, "bg_color": "#eef2f7", "align": "right"},
+    "word": {"align": "right"},
+    "whole": {"num_format": "#,##0"},
+    "large": {"num_format": "#,##0.00"},
+    "figure": {"num_format": "0.0000"},
+    "tiny": {"num_format": "0.00E+00"},
+    "share": {"num_format": "0.0%"},
+}
+
+
+def workbook(fit: Fit) -> bytes:
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
+        styles = {name: book.add_format(style) for name, style in _STYLES.items()}
+        if (rates := relativities(fit)) is not None:
+            per = f" It is per unit of {fit.spec.exposure}." if fit.spec.exposure else ""
+            _write_table(book, styles, "Relativities", _RELATIVITIES + per, rates, labels=2)
+        found = exhibits(fit, crude_estimates(fit))
+        for name in sorted(found, key=lambda name: name == "data"):
+            _write_table(book, styles, found[name].title, found[name].note, found[name].numbers)
+        _write_notes(book.add_worksheet("Notes"), styles, fit)
+    return content.getvalue()
+
+
+def _write_table(
+    book: xlsxwriter.Workbook, styles: dict, title: str, note: str, table: pd.DataFrame, labels: int = 1
+) -> None:
+    sheet = book.add_worksheet(title if len(title) <= 31 else title.rsplit(maxsplit=2)[0])
+    sheet.write_string(0, 0, title, styles["title"])
+    sheet.write_string(1, 0, note, styles["note"])
+    for column, (heading, values) in enumerate(table.reset_index().items()):
+        is_label = column < labels
+        sheet.write_string(_HEADER_ROW, column, heading, styles["first heading" if is_label else "heading"])
+        longest = max(map(len, [heading, *(values if is_label else [])]))
+        sheet.set_column(column, column, min(max(longest + 3, 12), 60))
+        for row, value in enumerate(values, _HEADER_ROW + 1):
+            if isinstance(value, str):
+                sheet.write_string(row, column, value, None if is_label else styles["word"])
+            elif isinstance(value, Real) and math.isinf(value):
+                sheet.write_string(row, column, wording.number(float(value)), styles["word"])
+            elif pd.notna(value):
+                sheet.write_number(row, column, value, styles[_number_style(heading, value)])
+    sheet.freeze_panes(_HEADER_ROW + 1, labels)
+
+
+def _number_style(heading: str, value: float) -> str:
+    if heading == "Share":
+        return "share"
+    if value % 1 == 0 and heading in ("Rows", "df", "Value"):
+        return "whole"
+    return "large" if abs(value) >= 100 else "tiny" if 0 < abs(value) < 1e-4 else "figure"
+
+
+def _write_notes(sheet: xlsxwriter.worksheet.Worksheet, styles: dict, fit: Fit) -> None:
+    notes = [
+        ("Data", fit.table.name),
+        ("Formula", fit.spec.formula),
+        *(("Result", sentence) for sentence in sentences(fit.model)),
+        *(("Warning" if finding.severity == "warning" else "Note", str(finding)) for finding in fit.findings),
+        ("Methods", methods(fit)),
+    ]
+    sheet.set_column(0, 0, 12)
+    sheet.set_column(1, 1, 110)
+    for row, cells in enumerate(notes):
+        for column, text in enumerate(cells):
+            sheet.write_string(row, column, text, styles["prose"])

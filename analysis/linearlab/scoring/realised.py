@@ -1,0 +1,180 @@
+"""How the predictions did, on new rows that hold the response. The sums of two stretches of rows add up."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import logit
+
+from linearlab.decisions.curve import Tally, ThresholdCurve
+from linearlab.decisions.metrics import Point, share
+from linearlab.design.columns import factorized, numbers_of, positions_among
+from linearlab.design.rows import Array
+from linearlab.findings import InputError
+from linearlab.model import Model
+from linearlab.model.wording import number
+from linearlab.tables import Kind, conform
+
+# The area under the ROC curve is counted in steps of 1/1024 in the log odds, from -32 to 32.
+_STEPS, _REACH = 1024, 32
+_BINS = 2 * _REACH * _STEPS
+
+
+@dataclass(frozen=True, eq=False)
+class Amounts:
+    """Weighted sums. Deviations are from the training mean, so that their squares keep their digits."""
+
+    sums: pd.Series
+
+    def __add__(self, other: Self) -> "Amounts":
+        return Amounts(self.sums.add(other.sums, fill_value=0))
+
+    @property
+    def rows(self) -> float:
+        return float(self.sums["rows"])
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        mean = self.sums / self.sums["weight"]
+        variance = mean["squared_deviation"] - mean["deviation"] ** 2
+        return {
+            "rmse": np.sqrt(mean["squared_error"]),
+            "mean_absolute_error": mean["absolute_error"],
+            "r_squared": 1 - mean["squared_error"] / variance
+            if variance > 1e-12 * mean["squared_deviation"]
+            else np.nan,
+            "actual_over_predicted": share(mean["actual"], mean["predicted"]),
+            "coverage": share(self.sums["covered"], self.sums["with_interval"]),
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class Classes:
+    """`confusion` is actual by predicted class. With two classes, `ranks` counts each one's rows by their log odds."""
+
+    confusion: Array
+    loss: float
+    ranks: Array
+
+    def __add__(self, other: Self) -> "Classes":
+        return Classes(self.confusion + other.confusion, self.loss + other.loss, self.ranks + other.ranks)
+
+    @property
+    def rows(self) -> float:
+        return float(self.confusion.sum())
+
+    @property
+    def point(self) -> Point:
+        (tn, fp), (fn, tp) = self.confusion
+        return Point(np.nan, tp, fp, fn, tn)
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        overall = {"accuracy": np.trace(self.confusion) / self.rows, "log_loss": self.loss / self.rows}
+        if len(self.confusion) > 2:
+            return overall | {
+                "balanced_accuracy": np.nanmean(share(np.diag(self.confusion), self.confusion.sum(axis=1)))
+            }
+        used = np.flatnonzero(self.ranks.any(axis=0))
+        events = used[self.ranks[1, used] > 0]
+        curve = ThresholdCurve(Tally.of(used, self.ranks.sum(axis=0)[used]), Tally.of(events, self.ranks[1, events]))
+        rates = {name: getattr(self.point, name) for name in ("precision", "recall", "false_positive_rate")}
+        return rates | {"roc_auc": curve.roc_auc if len(events) else np.nan} | overall
+
+
+Realised = Amounts | Classes
+
+_METRICS = {
+    "rmse": ("Root mean squared error", number),
+    "mean_absolute_error": ("Mean absolute error", number),
+    "r_squared": ("R²", number),
+    "actual_over_predicted": ("Actual / predicted", number),
+    "coverage": ("Inside the prediction interval", "{:.1%}".format),
+    "precision": ("Precision", "{:.1%}".format),
+    "recall": ("Recall", "{:.1%}".format),
+    "false_positive_rate": ("False positive rate", "{:.2%}".format),
+    "roc_auc": ("ROC AUC", "{:.3f}".format),
+    "accuracy": ("Accuracy", "{:.1%}".format),
+    "balanced_accuracy": ("Balanced accuracy", "{:.1%}".format),
+    "log_loss": ("Log loss", number),
+}
+
+
+def metric_texts(metrics: dict[str, float]) -> dict[str, str]:
+    return {_METRICS[name][0]: _METRICS[name][1](value) for name, value in metrics.items()}
+
+
+def optional_column(model: Model, cells: pd.DataFrame, name: str, kind: Kind = "number") -> pd.Series | None:
+    """A column that scoring can do without, read as in training."""
+    try:
+        return conform(cells, {name: kind}, model.preparation)[0][name]
+    except InputError:
+        return None
+
+
+def realised(model: Model, cells: pd.DataFrame, added: pd.DataFrame, counts: Array) -> Realised | None:
+    """None if the rows have no response column."""
+    is_label = any(isinstance(label, str | bool) for label in model.response.classes[1:])
+    response = optional_column(model, cells, model.response.column, "label" if is_label else "number")
+    if response is None:
+        return None
+    counts = counts * added["prediction"].notna().to_numpy()
+    if model.response.classes:
+        return _classes(model, response, added, counts)
+    return _amounts(model, numbers_of(response), cells, added, counts)
+
+
+def _classes(model: Model, response: pd.Series, added: pd.DataFrame, counts: Array) -> Classes:
+    classes, (codes, labels) = model.response.classes, factorized(response)
+    size, positions = len(classes), np.array(positions_among(labels, classes), int)
+    if classes[0] == f"not {classes[1]}":  # One class against all the rest.
+        positions = np.maximum(positions, 0)
+    actual = np.append(positions, -1)[codes]
+    known = (actual >= 0) & (counts > 0)
+    actual, counts = actual[known], counts[known]
+    predicted = pd.Index(classes).get_indexer(added["prediction"])[known]
+    confusion = np.bincount(actual * size + predicted, counts, size * size).reshape(size, size)
+    if size > 2:
+        chances = added[[f"probability[{label}]" for label in classes]].to_numpy()[known, actual]
+        ranks = np.zeros(0)
+    else:
+        probability = added["probability"].to_numpy()[known]
+        chances = np.where(actual, probability, 1 - probability)
+        bins = np.clip((logit(probability) + _REACH) * _STEPS, 0, _BINS - 1).astype(int)
+        ranks = np.bincount(actual * _BINS + bins, counts, 2 * _BINS).reshape(2, _BINS)
+    return Classes(confusion, float(-np.log(np.maximum(chances, 1e-15)) @ counts), ranks)
+
+
+def _amounts(model: Model, actual: Array, cells: pd.DataFrame, added: pd.DataFrame, counts: Array) -> Amounts | None:
+    weights, spec = counts, model.spec
+    if spec.weights and (column := optional_column(model, cells, spec.weights)) is not None:
+        weights = weights * numbers_of(column)
+    with np.errstate(all="ignore"):
+        if spec.trials:
+            if (column := optional_column(model, cells, spec.trials)) is None:
+                return None
+            weights = weights * numbers_of(column)
+            are_shares = (actual % 1 > 0).any() and not (actual > 1).any()
+            actual = actual if are_shares else actual / numbers_of(column)
+        known = np.isfinite(actual) & np.isfinite(weights) & (weights > 0)
+        actual, predicted = actual[known], added["prediction"].to_numpy()[known]
+        centre = model.statistics.get("mean", 0.0)
+        deviation = actual - (np.exp(centre) if model.response.log else centre)
+        parts = {
+            "weight": np.ones(len(actual)),
+            "actual": actual,
+            "predicted": predicted,
+            "deviation": deviation,
+            "squared_deviation": deviation**2,
+            "squared_error": (actual - predicted) ** 2,
+            "absolute_error": np.abs(actual - predicted),
+        }
+        sums = {name: values @ weights[known] for name, values in parts.items()}
+    low, high = added.reindex(columns=["pred_low", "pred_high"]).to_numpy(float)[known].T
+    tallies = {
+        "rows": np.ones(len(actual)),
+        "with_interval": low <= high,
+        "covered": (low <= actual) & (actual <= high),
+    }
+    return Amounts(pd.Series(sums | {name: values @ counts[known] for name, values in tallies.items()}))

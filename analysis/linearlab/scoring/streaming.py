@@ -1,0 +1,114 @@
+"""Runs through a file a stretch at a time, so that memory does not grow with its size."""
+
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import IO, Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from linearlab.files import replacing
+from linearlab.findings import InputError
+from linearlab.model import Model
+from linearlab.scoring.batch import Batch, score_batch
+from linearlab.scoring.summary import Summary
+from linearlab.tables import Preparation, stream_cells
+from linearlab.tables.limits import THREADS
+from linearlab.tables.preparation import Style
+from linearlab.tables.source import File
+from linearlab.tables.writing import csv_header, csv_rows
+
+Progress = Callable[[float], object]
+
+
+def score_file(
+    model: Model, file: File, output: str | PathLike[str], progress: Progress | None = None, **options: Any
+) -> Summary:
+    """Write every row of `file` with its prediction to `output`, a CSV or .parquet file, whole or not at all.
+
+    The options are those of `read_table` that say how this file is laid out. `progress` is told the share done.
+    """
+    suffix = Path(output).suffix.lower()
+    if suffix in (".xlsx", ".xls", ".gz", ".zip", ".json", ".tsv"):
+        raise InputError(f"Scored rows are written as CSV or Parquet, not {suffix}. End the name in .csv or .parquet.")
+    if isinstance(file, str | PathLike) and Path(file).expanduser().resolve() == Path(output).resolve():
+        raise InputError(f"'{output}' is the file to score, and would be overwritten. Choose another output.")
+    with (
+        replacing(output) as draft,
+        draft.open("wb") as sink,
+        closing(batches(model, file, progress, **options)) as scored,
+    ):
+        return write_parquet(scored, sink) if suffix == ".parquet" else write_csv(scored, sink)
+
+
+def batches(model: Model, file: File, progress: Progress | None = None, **options: Any) -> Generator[Batch, None, None]:
+    """The file's rows, scored, in order. Threads work a few stretches ahead."""
+    model = _reading_as_told(model, Preparation.of(**options))
+    waiting: deque[tuple[Future[Batch], dict]] = deque()
+
+    def oldest() -> Batch:
+        future, state = waiting.popleft()
+        batch = future.result()
+        if progress:
+            progress(state.get("progress", 0.0))
+        findings = (*state.get("findings", ()), *batch.summary.findings)
+        return replace(batch, summary=replace(batch.summary, findings=findings))
+
+    with ThreadPoolExecutor(THREADS) as pool:
+        for cells in stream_cells(file, **options):
+            # pandas would copy the attributes at every step.
+            state, cells.attrs = cells.attrs, {}
+            waiting.append((pool.submit(score_batch, model, cells), state))
+            if len(waiting) > THREADS:
+                yield oldest()
+        while waiting:
+            yield oldest()
+
+
+def _reading_as_told(model: Model, told: Preparation) -> Model:
+    """A decimal mark or date order given for this file takes the place of the training file's."""
+    conventions, styles = {"number": told.decimal, "date": told.date_order}, dict(model.preparation.styles)
+    amounts = filter(None, [model.response.column, *model.spec.roles.values()])
+    for name, kind in (dict.fromkeys(amounts, "number") | model.columns).items():
+        if convention := conventions.get(kind):
+            styles[name] = styles.get(name, Style()).model_copy(update={"convention": convention})
+    return model.model_copy(update={"preparation": model.preparation.model_copy(update={"styles": styles})})
+
+
+def write_csv(scored: Iterable[Batch], sink: IO[bytes]) -> Summary:
+    def write(rows: pd.DataFrame) -> None:
+        if not sink.tell():
+            sink.write(csv_header(rows.columns))
+        sink.write(csv_rows(rows))
+
+    return summarised(scored, lambda batch: write(batch.rows))
+
+
+def write_parquet(scored: Iterable[Batch], sink: IO[bytes]) -> Summary:
+    writers: list[pq.ParquetWriter] = []
+
+    def write(batch: Batch) -> None:
+        table = pa.Table.from_pandas(batch.rows, preserve_index=False).replace_schema_metadata()
+        if not writers:
+            writers.append(stack.enter_context(pq.ParquetWriter(sink, table.schema)))
+        # A stretch with a gap in a column of whole numbers has floats there.
+        writers[0].write_table(table.cast(writers[0].schema, safe=False))
+
+    with ExitStack() as stack:
+        return summarised(scored, write)
+
+
+def summarised(scored: Iterable[Batch], use: Callable[[Batch], object]) -> Summary:
+    """The summary of all the batches, each of which is handed to `use` on the way."""
+    total = None
+    for batch in scored:
+        use(batch)
+        total = batch.summary if total is None else total + batch.summary
+    assert total is not None, "a file with no rows is refused by the reader"
+    return total
