@@ -22,6 +22,8 @@ _MOST_LISTED = 1000
 
 
 def edit_column(table: Table, profiles: Sequence[Profile]) -> None:
+    if st.session_state.get(CHOSEN_COLUMN) not in table.frame:
+        st.session_state[CHOSEN_COLUMN] = min(profiles, key=lambda found: found.role not in ("number", "label")).name
     name = st.selectbox("Column", list(table.frame.columns), key=CHOSEN_COLUMN, persist_state="session")
     column = next((found for found in profiles if found.name == name), None)
     column = column or remember((table.digest, "profile", name), lambda: profile(table.frame[name]))

@@ -38,6 +38,7 @@ def read(cells, beside=None, separator=",", **options):
         ([" 36 months", " 60 months"], [36, 60]),
         (["1.5", "NA", "n/a", "?", "-", "..", "NULL", "None", " ", "#DIV/0!", "#N/A"], [1.5, *[NAN] * 10]),
         (["0", "1", "NA", "1", "0", "0"], [0, 1, NAN, 1, 0, 0]),
+        (["NA", "NA"], [NAN, NAN]),
         (["123456789012345", "1"], [123456789012345, 1]),
     ],
 )
@@ -70,6 +71,16 @@ def test_stray_cells_are_named(stray):
     table = read(cells)
     assert list(np.flatnonzero(table.frame["x"].isna())) == [40]
     assert f"'{stray}' (line 42)" in table.findings[0].message and table.findings[0].severity == "warning"
+
+
+@pytest.mark.parametrize("first", ["1.5", "$1.5"])
+def test_words_for_missing_are_reported(first):
+    assert read([first, "?", " ", "NA"]).findings[-1].message == "Counted '?' and 'NA' as missing in 'x'."
+
+
+def test_spreadsheet_day_numbers_get_a_hint():
+    findings = read_table(b"order_date,price\n46053,46053\n46060,46060\n").findings
+    assert [(finding.code, finding.columns) for finding in findings] == [("serial_dates", ("order_date",))]
 
 
 def test_one_slip_does_not_turn_a_rating_into_labels():

@@ -39,6 +39,7 @@ class Column:
     unread: pd.Series = field(default_factory=lambda: _NO_CELLS)
     doubtful: pd.Series = field(default_factory=lambda: _NO_CELLS)
     written: pd.Series | None = None
+    missing_words: tuple[str, ...] = ()
     is_assumed: bool = False
     shows_convention: bool = False
     # The cells of a column like 1.234 throughout, to read again if the file turns out to group with points.
@@ -122,9 +123,14 @@ def _finished(draft: _Draft, style: Style, trust_point: bool, is_assumed: bool) 
         unread=draft.cells(draft.strays),
         doubtful=_NO_CELLS if is_settled else draft.cells(doubtful),
         written=None if is_settled else as_written(draft.texts.take(draft.codes)),
+        missing_words=_words(draft.texts.filter(~draft.readings.readable & ~draft.strays)),
         is_assumed=is_assumed and bool(style.convention and doubtful.any()),
         shows_convention=bool(draft.style.convention),
     )
+
+
+def _words(texts: pa.Array) -> tuple[str, ...]:
+    return tuple(sorted({text.strip() for text in texts.drop_null().to_pylist()} - {""}))
 
 
 def _draft(name: str, cells: pa.ChunkedArray, wanted: ColumnType | None, learned: Style | None) -> Column | _Draft:
@@ -172,8 +178,11 @@ def _formatted(
     if kind is None:
         return None
     cleaned = _blanked(cells, is_word_for_missing)
-    if len(sample := _sample(cleaned)) and (column := _plain(cleaned, sample, wanted)) is not None:
-        return column
+    # Several words with no number among them, such as None and Unknown, are labels.
+    is_empty = cleaned.null_count == len(cleaned) and len(sample) == 1
+    sample = _sample(cleaned)
+    if (len(sample) or is_empty) and (column := _plain(cleaned, sample, wanted)) is not None:
+        return replace(column, missing_words=_words(pc.unique(cells.filter(cleaned.is_null()))))
     if not wanted and are_codes(cleaned):
         return None
     draft = _read_distinct(cells, kind, bool(wanted), learned)
@@ -219,7 +228,7 @@ def _is_convincing(draft: _Draft) -> bool:
     readable, counts = draft.readings.readable & ~draft.strays, np.bincount(draft.codes, minlength=len(draft.texts))
     different, words = readable.sum(), draft.strays.sum()
     cells, stray_cells = counts[readable].sum(), counts[draft.strays].sum()
-    if not different or (words > max(3, different / 10) and stray_cells > cells / 10):
+    if not different or (words > max(3, different / 10) and stray_cells > cells / 4):
         return False
     if draft.kind == "date":
         return bool(stray_cells < cells / 2 or different > _SCALE_POINTS)

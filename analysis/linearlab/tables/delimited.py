@@ -10,18 +10,18 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import count
-from typing import IO, TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
 from linearlab.findings import Finding, InputError
-from linearlab.tables.layout import HEAD_ROWS, Layout, Row, find_layout, shape_of
+from linearlab.tables.layout import HEAD_ROWS, Layout, Row, comment_count, find_layout, shape_of
 from linearlab.tables.limits import MOST_LINE_CHARACTERS, THREADS
 from linearlab.tables.preparation import Preparation
 from linearlab.tables.rows import Block
-from linearlab.tables.source import NOT_A_TABLE, encoding_of
+from linearlab.tables.source import NOT_A_TABLE, Opened, encoding_of
 
 if TYPE_CHECKING:
     from _csv import Reader
@@ -49,11 +49,11 @@ class Delimited:
     pads_quotes: bool
 
     @classmethod
-    def open(cls, stream: IO[bytes], preparation: Preparation) -> Self:
-        encoding = preparation.encoding or encoding_of(stream)
-        stream.seek(0)
+    def open(cls, content: Opened, preparation: Preparation) -> Self:
+        encoding = preparation.encoding or encoding_of(content.stream)
+        content.stream.seek(0)
         try:
-            text = io.TextIOWrapper(stream, encoding)
+            text = content.cleanup.enter_context(io.TextIOWrapper(content.stream, encoding))
         except (LookupError, ValueError):
             raise InputError(f"There is no encoding '{encoding}'. Try utf-8, utf-16, cp1252 or gb18030.") from None
         head = _whole_lines(text, _HEAD_CHARACTERS).removeprefix("\ufeff")
@@ -64,11 +64,15 @@ class Delimited:
             or _MARKUP.match(start)
         ):
             raise InputError(NOT_A_TABLE)
-        lines = _split(head)[: HEAD_ROWS + (preparation.header or 0)]
+        lines = _split(head)
+        comments = comment_count(lines)
+        del lines[comments + HEAD_ROWS + (preparation.header or 0) :]
         declared = re.fullmatch(r'"?sep=([\t;|,])"?\W*', lines[0]) if lines else None
         if declared:
             lines[0] = "\n"
-        separator = preparation.separator or (declared[1] if declared else _find_separator(lines))
+        separator = preparation.separator or (
+            declared[1] if declared else _find_separator(lines[max(comments - 1, 0) :])
+        )
         body = "".join(lines[1:])
         quotes_labels = '"' in body and not re.search(
             r"[^\W\d]", re.sub(r"NaN|NA|TRUE|FALSE|Inf|e[-+]", "", _QUOTED.sub("", body))
@@ -218,6 +222,8 @@ def _find_separator(lines: list[str]) -> str:
         and all(re.fullmatch(r"-?[\d.]+(,\d+)?\s*", line) for line in values)
     ):
         return ";"
+    if best == "\t" and regularity(" ") >= 0.9 and all(re.search(r"\d  +-?\d", line) for line in values):
+        return " "
     if regularity(best) < 0.5 and regularity(" ") >= 0.7:
         has_numbers = any(shape_of(word) == "number" for line in values for word in line.split())
         return " " if has_numbers and len(lines[0].split()) > 1 else best
@@ -228,5 +234,8 @@ def _assumed(encoding: str, separator: str, layout: Layout) -> Iterator[Finding]
     codec = codecs.lookup(encoding).name
     if codec not in ("utf-8", "ascii"):
         yield Finding("encoding", "info", f"The text is read as {_ENCODINGS.get(codec, codec)}.")
+    if len(layout.header) == 1 and re.search(r"[,;|\t]", layout.header[0]):
+        message = "The table has only one column, though its name looks like several."
+        yield Finding("one_column", "warning", message, "Choose the separator, or remove the quotes round each line.")
     if separator != "," and len(layout.header) > 1:
         yield Finding("separator", "info", f"Fields are separated by {_SEPARATORS.get(separator, repr(separator))}.")

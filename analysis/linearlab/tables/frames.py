@@ -13,9 +13,12 @@ _NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
 
 def standard_frame(frame: pd.DataFrame) -> pd.DataFrame:
     """Distinct text names, rows counted from 0, and standard dtypes. Columns that are fine are not copied."""
-    names = ["_".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in frame.columns]
-    frame = frame.set_axis(distinct_names(names), axis=1).reset_index(drop=True)
-    for name, dtype in frame.dtypes.items():
+    written = frame.columns.tolist()
+    names = distinct_names(["_".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in written])
+    frame = frame.reset_index(drop=True)
+    if names != written:
+        frame.columns = names
+    for name, dtype in zip(names, frame.dtypes.to_numpy(), strict=True):
         if not _is_standard(dtype):
             frame[name] = _standard_column(frame[name])
     return frame
@@ -24,7 +27,7 @@ def standard_frame(frame: pd.DataFrame) -> pd.DataFrame:
 def _is_standard(dtype: object) -> bool:
     if isinstance(dtype, np.dtype):
         return dtype.kind in "bM" or dtype in (np.float64, np.int64)
-    return isinstance(dtype, pd.CategoricalDtype) or dtype == "str"
+    return isinstance(dtype, pd.CategoricalDtype) or str(dtype) == "str"
 
 
 def _standard_column(column: pd.Series) -> pd.Series:

@@ -42,7 +42,8 @@ def read_labels(name: str, cells: pa.ChunkedArray) -> tuple[pd.Series, Style, li
         message = f"'{name}' reads {'; '.join(merged[:3])}{', and so on' if merged[3:] else ''}."
         findings.append(Finding("labels_merged", "info", message, "To keep them apart, set its type to text.", (name,)))
     if blanked:
-        findings.append(Finding("missing_words", "info", f"In '{name}', {quoted(blanked)} means missing.", "", (name,)))
+        message = f"Counted {quoted(blanked)} as missing in '{name}'."
+        findings.append(Finding("missing_words", "info", message, columns=(name,)))
     labels = pa.array([usual.get(key) for key in keys], pa.large_string()).take(codes)
     return as_strings(labels), Style(no_yes=(usual["no"], usual["yes"]) if answers else None), findings
 

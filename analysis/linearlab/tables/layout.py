@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median_low, mode
@@ -19,6 +19,7 @@ EMPTY = "The file is empty. Export it again, with a row of names and at least on
 NO_ROWS = "The file has column names but no rows of data. Export it again with its rows."
 
 _NUMBER = re.compile(r"""['"(]?[-+−]?[$€£¥₹]? ?-?[.,]?\d[\d.,'’\s]*([eE][-+]?\d+)?\s?[%$€£)'"-]?|[-+]?[iI]nf""")
+_COMMENT = re.compile(r"[#%@]|\n")
 _DATE = re.compile(r"\d+[-/:]\d[-+\d/:. TZ]*")
 
 
@@ -56,6 +57,8 @@ class Layout:
 
 def distinct_names(written: Sequence[str]) -> list[str]:
     """Blank names become column_3 and repeats become age_2, without taking another column's name."""
+    if all(written) and len(set(written)) == len(written):
+        return list(written)
     taken, seen, names = set(written), Counter[str](), []
     for position, name in enumerate(written, 1):
         stem = unique = name or f"column_{position}"
@@ -82,11 +85,16 @@ def find_layout(head: Sequence[Row], header_line: int | None, row_names: bool = 
     if not rows:
         raise InputError(EMPTY)
     check_shape(0, max(row.extent for row in rows))
-    width = mode(len(row.cells) for row in reversed(rows) if len(row.cells) > 1 or _widest(rows) == 1)
-    rows = [_with_row_name(row, rows, width) if row_names else row for row in rows[:1]] + rows[1:]
-    table_rows = _table_rows(rows, width)
+    # The last of the opening comments may be the header.
+    uncommented = rows[max(comment_count(row.cells[0] for row in rows) - 1, 0) :]
+    width = mode([len(row.cells) for row in reversed(uncommented) if len(row.cells) > 1] or [1])
+    rows[-len(uncommented)] = uncommented[0] = _realigned(uncommented, width, row_names)
+    table_rows = _table_rows(uncommented, width)
     shapes = _column_shapes(table_rows, width)
-    header = _given_header(rows, header_line) if header_line is not None else _header(table_rows, shapes)
+    if header_line is None:
+        header = _header(table_rows, shapes, {row.line for row in rows})
+    else:
+        header = _given_header(rows, header_line)
 
     findings = []
     start = header or (rows[0] if header_line == 0 else table_rows[0])
@@ -102,7 +110,7 @@ def find_layout(head: Sequence[Row], header_line: int | None, row_names: bool = 
     below = [row for row in rows if row.line > header.line]
     names = [name.strip() for name in header.cells[: max(width, header.extent)]]
     names[0] = names[0].removeprefix("# ") if header.cells[1:] and not names[0].startswith("# of") else names[0]
-    if len(below) > 1 and _holds_units(below[0], shapes):
+    while len(below) > 1 and below[0].line <= header.line + 3 and _holds_units(below[0], shapes):
         units = below.pop(0)
         names = [name or "".join(units.cells[i : i + 1]).strip() for i, name in enumerate(names)]
         findings.append(Finding("units_row", "info", f"Skipped line {units.line}, under the header: {excerpt(units)}."))
@@ -125,14 +133,19 @@ def excerpt(row: Row) -> str:
     return f"'{text[:60]}{'…' if len(text) > 60 else ''}'"
 
 
-def _widest(rows: Sequence[Row]) -> int:
-    return max(len(row.cells) for row in rows)
+def comment_count(lines: Iterable[str]) -> int:
+    """How many lines at the top are comments or blank. None is, if all look so."""
+    return next((i for i, line in enumerate(lines) if not _COMMENT.match(line)), 0)
 
 
-def _with_row_name(first: Row, rows: Sequence[Row], width: int) -> Row:
-    labels = [row.cells[0] for row in rows[1:]]
-    is_short = len(first.cells) == width - 1 and any(row.extent == width for row in rows)
-    return Row(first.line, ["", *first.cells]) if is_short and len(set(labels)) == len(labels) else first
+def _realigned(rows: Sequence[Row], width: int, row_names: bool) -> Row:
+    """The first row, if it is a header that is one field out because of a comment mark or row names."""
+    first, labels = rows[0], [row.cells[0] for row in rows[1:]]
+    if first.cells[0] == "#" and len(first.cells) == width + 1:
+        return Row(first.line, first.cells[1:])
+    is_short = row_names and len(first.cells) == width - 1 and any(row.extent == width for row in rows)
+    is_named = is_short and len(set(labels)) == len(labels) and not _COMMENT.match(first.cells[0])
+    return Row(first.line, ["", *first.cells]) if is_named else first
 
 
 def _table_rows(rows: Sequence[Row], width: int) -> list[Row]:
@@ -140,7 +153,7 @@ def _table_rows(rows: Sequence[Row], width: int) -> list[Row]:
     usual = median_low(len(row.filled) for row in rows if len(row.cells) == width)
 
     def belongs(row: Row) -> bool:
-        if row.cells[0].startswith("#") and len(row.cells) != width and row.extent != width:
+        if row.cells[0].startswith(("#", "%", "@")) and len(row.cells) != width and row.extent != width:
             return False
         unnamed_first = len(row.cells) == width and not row.cells[0].strip()
         return len(row.filled) + unnamed_first > max(usual / 2, width > 1 and usual > 1)
@@ -171,7 +184,11 @@ def _given_header(rows: Sequence[Row], line: int) -> Row | None:
     return header
 
 
-def _header(rows: Sequence[Row], shapes: dict[int, Shape]) -> Row | None:
+def _header(rows: Sequence[Row], shapes: dict[int, Shape], used_lines: set[int]) -> Row | None:
+    after_gap = [row.line > rows[0].line and row.line - 1 not in used_lines for row in rows]
+    for i, row in enumerate(rows[:20]):
+        if (i == 0 or after_gap[i]) and _is_series(row, rows[i + 1 :], shapes):
+            return row
     misfits: list[int] = []
     for row in rows:
         misfits.append(_misfits(row, shapes))
@@ -181,28 +198,29 @@ def _header(rows: Sequence[Row], shapes: dict[int, Shape]) -> Row | None:
 
         def rank(i: int) -> tuple[int, int, bool, bool]:
             is_remark = rows[i].cells[0].startswith("#") or rows[i].cells[0].endswith(":")
-            return misfits[i], len(set(rows[i].filled)), not is_remark, i > 0 and rows[i].line > rows[i - 1].line + 1
+            return misfits[i], len(set(rows[i].filled)), not is_remark, after_gap[i]
 
         return rows[max(candidates, key=rank)]
-    if shapes:
-        return next((row for i, row in enumerate(rows[:10]) if _is_series(row, rows[i + 1 :], shapes)), None)
-    return _text_header(rows)
+    return None if shapes else _text_header(rows)
 
 
 def _is_series(row: Row, below: Sequence[Row], shapes: dict[int, Shape]) -> bool:
     """Whether the row names its number columns by years, or by 1, 2, 3, as no row below it does."""
 
-    def counts_up(row: Row) -> bool:
+    def is_numbered(row: Row) -> bool:
         cells = [cell.strip() for i, cell in enumerate(row.cells) if i in shapes and cell.strip()]
-        if not cells or not all(re.fullmatch(r"[0-9]{1,6}", cell) for cell in cells):
+        if not cells or len(cells) < len(shapes) or not all(re.fullmatch(r"[0-9]{1,6}", cell) for cell in cells):
             return False
         values = [int(cell) for cell in cells]
         steps = {after - before for before, after in pairwise(values)}
         are_years = all(1800 <= value <= 2100 for value in values)
-        return min(steps, default=1) > 0 and (are_years or values == [0, 1] or (len(values) > 2 and len(steps) == 1))
+        if are_years:
+            return min(steps, default=1) > 0 or max(steps) < 0
+        return values == [0, 1] or (len(values) > 2 and len(steps) == 1 and min(steps) > 0)
 
-    follows_data = row.line > 1 and len(shapes) < 4 and not re.search(r"\b(18|19|20)\d\d\b", " ".join(row.filled))
-    return counts_up(row) and not follows_data and not any(map(counts_up, below))
+    # Above a real header, "Year, 2020" is a remark.
+    precedes_header = len(shapes) == 1 and any(_misfits(later, shapes) for later in below[:3])
+    return is_numbered(row) and not precedes_header and not any(map(is_numbered, below))
 
 
 def _text_header(rows: Sequence[Row]) -> Row | None:
@@ -220,6 +238,6 @@ def _holds_units(row: Row, shapes: dict[int, Shape]) -> bool:
     has_figures = any(shape_of(cell) == shapes.get(i) for i, cell in enumerate(row.cells))
     has_labels = any(shape_of(cell) != "blank" for i, cell in enumerate(row.cells) if i not in shapes)
     bracketed = all(cell[0] in "([" for cell in row.filled)
-    if set(row.filled) == {"-"}:
+    if all(set(cell) == {"-"} for cell in row.filled):
         return True
     return words > 0 and not has_figures and (words > 1 or bracketed or not has_labels)

@@ -13,7 +13,7 @@ _FIGURE = r"[.,]?\d(?:[\d.,' ]*[\d.])?(?:[eE][-+]?\d+)?"
 # What may stand round a figure, here written 0.
 _FRAME = (
     rf"(?P<open>\(?)(?P<sign>[-+]?) ?(?P<before>{_CURRENCY})? ?(?P<inner>[-(]?) ?0(?P<close>\)?)"
-    rf"(?P<after> ?(?:%|{_CURRENCY}|[\pL°][\pL/^23]{{0,11}}))?(?P<end>[-)]?)"
+    rf"(?P<after> ?(?:%|{_CURRENCY}|[\pL°][\pL/]{{0,11}}|[\pL/]*m\^?[23]))?(?P<end>[-)]?)"
 )
 _EXPONENT = r"([eE][-+]?\d+)?"
 _GROUPED = r"[1-9]\d{0,2}(( \d{3})+|('\d{3})+|%s)"

@@ -79,7 +79,7 @@ def stream_cells(file: File, **options: Any) -> Iterator[pd.DataFrame]:
 
 def _grid(content: Opened, preparation: Preparation) -> Delimited | Sheet:
     if content.kind == "text":
-        return Delimited.open(content.stream, preparation)
+        return Delimited.open(content, preparation)
     return Sheet.open(content.stream, None if content.members[1:] else preparation.sheet, preparation)
 
 

@@ -1,9 +1,11 @@
 """Says what was assumed about the columns of a file, and what is still in doubt."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 import numpy as np
+import pandas as pd
 
 from linearlab.findings import Finding, counted, quoted
 from linearlab.tables.columns import Column
@@ -23,6 +25,9 @@ _DOUBTS = {
         "Choose the order on the Data page, or give date_order='dmy' or date_order='mdy'.",
     ),
 }
+_NAMED_AS_DATE = re.compile(r"(?i)(\b|_)(date|datum|fecha|day|time|timestamp|when|at|dob)(\b|_)|日期|[a-z](?-i:Date)")
+# A spreadsheet's day numbers for 1950 to 2050.
+_SERIALS = (18_264, 54_789)
 _CONVENTIONS = {".": "a decimal point", ",": "a decimal comma", "dmy": "the day first", "mdy": "the month first"}
 
 
@@ -41,14 +46,14 @@ def remarks(columns: Mapping[str, Column], lines: np.ndarray | None) -> Iterator
             continue
         if len(column.unread):
             yield _unread(name, column, lines)
-        for remark in _readings(column):
+        for remark in _readings(name, column):
             alike[remark].append(name)
     for (code, text), names in alike.items():
         subject = quoted(names, 3) if len(names) <= 3 else counted(len(names), "column")
         yield Finding(code, "info", text.replace("{}", subject, 1), columns=tuple(names))
 
 
-def _readings(column: Column) -> Iterator[tuple[str, str]]:
+def _readings(name: str, column: Column) -> Iterator[tuple[str, str]]:
     convention, unit = column.style.convention, column.style.unit
     if column.is_assumed:
         yield "convention_assumed", f"Read {{}} with {_CONVENTIONS[convention]}, like the rest of the file."
@@ -58,8 +63,16 @@ def _readings(column: Column) -> Iterator[tuple[str, str]]:
         yield "unit", "Percentages in {} are fractions: 12% is 0.12."
     elif unit:
         yield "unit", f"Numbers in {{}} are in {unit}."
+    if column.missing_words:
+        yield "missing_words", f"Counted {quoted(column.missing_words, 4)} as missing in {{}}."
+    if column.kind == "number" and _NAMED_AS_DATE.search(name) and _in_serial_range(column.values):
+        yield "serial_dates", "The numbers in {} may be spreadsheet dates. If so, set the type to date."
     if column.values.isna().all():
         yield "empty_column", "There are no values in {}."
+
+
+def _in_serial_range(values: pd.Series) -> bool:
+    return bool(_SERIALS[0] <= values.min() <= values.max() <= _SERIALS[1])
 
 
 def _unread(name: str, column: Column, lines: np.ndarray | None) -> Finding:

@@ -38,6 +38,7 @@ class Opened:
     members: tuple[str, ...]
     packed: IO[bytes]
     packed_size: int
+    cleanup: ExitStack
 
     def progress(self) -> float:
         return self.packed.tell() / max(self.packed_size, 1)
@@ -104,8 +105,8 @@ def _unpacked(packed: IO[bytes], member: str | None, stack: ExitStack) -> Opened
             raise InputError("The zip file is locked or packed in an unusual way. Unpack it first.") from None
     start = _start(stream)
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        return Opened(stream, "workbook", members, packed, size)
-    return Opened(stream, "parquet" if start.startswith(b"PAR1\x15") else "text", members, packed, size)
+        return Opened(stream, "workbook", members, packed, size, stack)
+    return Opened(stream, "parquet" if start.startswith(b"PAR1\x15") else "text", members, packed, size, stack)
 
 
 def _start(stream: IO[bytes]) -> bytes:

@@ -17,7 +17,7 @@ NOT_AVAILABLE = frozenset(["na", "n/a", "n.a.", "nan", "<na>", "nat", "null", r"
 # These are missing among numbers or dates, where they cannot be labels.
 NO_VALUE = (
     NOT_AVAILABLE
-    | {"", ".", "..", "...", "…", "-", "--", "---", "–", "—", ":", "*", "??", "-nan", "n.a", "n/d", "n.d.", "nd"}
+    | {"", ".", "..", "...", "…", "-", "--", "---", "–", "—", ":", "*", "***", "-nan", "n.a", "n/d", "n.d.", "nd"}
     | {"none", "nil", "missing", "unknown", "not available", "not applicable", "no data", "(blank)", "(null)", "k.a."}
 )
 
