@@ -7,10 +7,9 @@ from linearlab.findings import Finding, InputError
 
 if TYPE_CHECKING:
     from linearlab.decisions.certify import certify_threshold
-    from linearlab.decisions.choose import choose_threshold
     from linearlab.decisions.curve import threshold_curve
     from linearlab.decisions.validation import out_of_fold
-    from linearlab.dispatch import fit
+    from linearlab.dispatch import choose_threshold, fit
     from linearlab.fitting import Fit
     from linearlab.model import Model, load_model
     from linearlab.spec import Spec
@@ -39,7 +38,7 @@ _HOMES = {
     "Spec": "spec",
     "Table": "tables",
     "certify_threshold": "decisions.certify",
-    "choose_threshold": "decisions.choose",
+    "choose_threshold": "dispatch",
     "fit": "dispatch",
     "load_model": "model",
     "out_of_fold": "decisions.validation",

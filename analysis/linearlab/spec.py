@@ -5,28 +5,8 @@ from typing import Any, Literal, Self, get_args
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from linearlab.findings import InputError, quoted, unknown
+from linearlab.options import Covariance, Link, Method, ModelName, Rebalance, Scaling, Solver
 
-ModelName = Literal[
-    "linear",
-    "logistic",
-    "multinomial",
-    "lda",
-    "gaussian",
-    "binomial",
-    "quasibinomial",
-    "poisson",
-    "quasipoisson",
-    "negative_binomial",
-    "gamma",
-    "inverse_gaussian",
-    "tweedie",
-]
-Link = Literal["identity", "log", "logit", "probit", "cloglog", "inverse", "sqrt"]
-Method = Literal["firth", "ridge", "lasso", "lad"]
-Solver = Literal["gd", "sgd", "steepest", "cg", "newton", "bfgs"]
-Covariance = Literal["HC0", "HC1", "HC2", "HC3"]
-Rebalance = Literal["weights", "undersample", "oversample", "smote"]
-Scaling = Literal["none", "standard", "whiten"]
 Label = bool | int | float | str
 
 BINOMIAL_MODELS = ("logistic", "binomial", "quasibinomial")
@@ -50,8 +30,31 @@ class Record(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", ser_json_inf_nan="strings")
 
 
-class Spec(Record):
-    """What to fit. Build one with `Spec.of`, which explains a bad option in plain words."""
+class Options(Record):
+    """A record that users fill in."""
+
+    @classmethod
+    def of(cls, *first: Any, **options: Any) -> Self:
+        """Like the constructor, but None means the default, and a bad option is explained in plain words."""
+        options |= zip(cls.model_fields, first, strict=False)
+        for name in options.keys() - cls.model_fields.keys():
+            raise unknown("option", name, cls.model_fields)
+        try:
+            return cls(**{name: value for name, value in options.items() if value is not None})
+        except ValidationError as invalid:
+            error = invalid.errors()[0]
+        if not error["loc"]:
+            raise InputError(str(error["ctx"]["error"]))
+        raise InputError(
+            f"The option {error['loc'][0]} cannot be {error['input']!r}. {error['msg'].replace('Input', 'It')}."
+        )
+
+    def changed(self, **options: Any) -> Self:
+        return self.of(**(dict(self) | options))
+
+
+class Spec(Options):
+    """What to fit."""
 
     formula: str
     model: ModelName = "linear"
@@ -82,16 +85,6 @@ class Spec(Record):
     start: tuple[float, ...] | None = None
     iterations: int | None = Field(None, gt=0, le=5_000_000)
     scaling: Scaling | None = None
-
-    @classmethod
-    def of(cls, formula: str, **options: Any) -> Self:
-        try:
-            return cls(formula=formula, **{name: value for name, value in options.items() if value is not None})
-        except ValidationError as invalid:
-            raise _explained(invalid) from None
-
-    def changed(self, **options: Any) -> Self:
-        return self.of(**(dict(self) | options))
 
     def __hash__(self) -> int:
         return hash(self.model_dump_json())
@@ -180,13 +173,3 @@ class Spec(Record):
             if conflict:
                 raise ValueError(message)
         return self
-
-
-def _explained(invalid: ValidationError) -> InputError:
-    error = invalid.errors()[0]
-    if not error["loc"]:
-        return InputError(str(error["ctx"]["error"]))
-    option = error["loc"][0]
-    if error["type"] == "extra_forbidden":
-        return unknown("option", option, Spec.model_fields)
-    return InputError(f"The option {option} cannot be {error['input']!r}. {error['msg'].replace('Input', 'It')}.")

@@ -14,6 +14,7 @@ from pages.ui.check_panels import checks_panel, diagnosis_of, failed_checks
 from pages.ui.comparison_panel import comparison_panel
 from pages.ui.effect_panels import effects_panel, show_estimates, tests_panel
 from pages.ui.export_panel import export_panel
+from pages.ui.latest import keep_for_scoring
 from pages.ui.printed import show_printed
 from pages.ui.session import about
 from pages.ui.text import explained_errors, literal, show_findings
@@ -22,6 +23,7 @@ Panel = Callable[[Fit], None]
 
 
 def show_results(fit: Fit, page: str, own_panels: Mapping[str, Panel]) -> None:
+    keep_for_scoring(fit)
     overview, *effects = sentences(fit.model)
     st.markdown(f"**{literal(overview)}**\n" + "".join(f"\n- {literal(sentence)}" for sentence in effects))
     show_findings(finding for finding in fit.findings if finding.code != "event")

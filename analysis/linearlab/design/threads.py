@@ -37,7 +37,10 @@ def sum_over(statistic: Callable[[Item], Total], items: Sequence[Item]) -> Total
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """Hold BLAS to one thread. The limit is process-wide, so the last of overlapping callers lifts it."""
+    """Hold BLAS to one thread; its idle threads spin, and would take the cores from ours even between passes.
+
+    The limit is process-wide, so the last of overlapping callers lifts it.
+    """
     global _holders, _limit
     with _lock:
         if not _holders:

@@ -9,6 +9,7 @@ from linearlab.design.columns import position_of
 from linearlab.design.layout import Design
 from linearlab.design.problem import Problem
 from linearlab.design.rows import Array, Rows
+from linearlab.design.threads import one_blas_thread
 from linearlab.findings import InputError, quoted
 from linearlab.solvers.absolute import least_absolute
 from linearlab.solvers.discriminant import discriminant
@@ -29,6 +30,7 @@ def likelihood_of(problem: Problem) -> Likelihood:
     return Multinomial(classes - 1) if classes > 2 else glm_of(problem.spec)
 
 
+@one_blas_thread()
 def estimate(problem: Problem, like: Estimate | None = None) -> Estimate:
     """The estimates. `like` is a fit of the same model to overlapping rows: it speeds the search and leaks nothing."""
     if not problem.spec.rebalance:

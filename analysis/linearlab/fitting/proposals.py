@@ -11,7 +11,8 @@ import pandas as pd
 from linearlab.design.columns import factorized, numbers_of
 from linearlab.design.formula import Formula, Variable
 from linearlab.design.rows import Array, spread
-from linearlab.spec import BINOMIAL_MODELS, ModelName, Spec
+from linearlab.options import ModelName
+from linearlab.spec import BINOMIAL_MODELS, Spec
 from linearlab.tables import Table, column_role, label_key
 
 Goal = Literal["amount", "two_classes", "classes"]

@@ -9,6 +9,7 @@ import pandas as pd
 
 from linearlab.design.problem import Problem, prepare
 from linearlab.design.rows import Rows
+from linearlab.design.threads import one_blas_thread
 from linearlab.findings import Finding, InputError, unknown
 from linearlab.fitting.assembly import equation_of
 from linearlab.fitting.estimation import estimate
@@ -138,6 +139,7 @@ def fit(data: Data, formula: str, model: str = "linear", **options: Any) -> Fit:
     return fit_spec(as_table(data), spec)
 
 
+@one_blas_thread()
 def fit_spec(table: Table, spec: Spec) -> Fit:
     # Holding a shallow copy makes pandas copy on write, so later edits to the caller's frame cannot reach the fit.
     table = replace(table, frame=table.frame.copy(deep=False))

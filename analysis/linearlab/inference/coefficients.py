@@ -9,6 +9,7 @@ from scipy.special import ndtr
 from statsmodels.base.model import LikelihoodModelResults
 
 from linearlab.design.rows import Array
+from linearlab.design.threads import one_blas_thread
 from linearlab.inference.covariance import Covariance
 from linearlab.inference.profile import profiled
 from linearlab.model.record import COLUMNS
@@ -45,6 +46,7 @@ def coefficient_columns(spec: Spec, estimate: Estimate, covariance: Covariance) 
     return columns
 
 
+@one_blas_thread()
 def contrast_columns(spec: Spec, estimate: Estimate, covariance: Covariance, contrasts: Array) -> Array:
     """A row for each row of `contrasts`, which weigh the solver's coefficients."""
     values, errors = contrasts @ estimate.beta, np.full(len(contrasts), np.nan)

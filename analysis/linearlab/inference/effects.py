@@ -12,6 +12,8 @@ import numpy as np
 import pandas as pd
 
 from linearlab.design.block import Block
+from linearlab.design.encoding import Term
+from linearlab.design.formula import Variable
 from linearlab.design.layout import Design, Layout
 from linearlab.design.rows import Array, Rows, RowSource, spread
 from linearlab.inference.coefficients import as_frame, wald_columns
@@ -99,7 +101,11 @@ def _effect_sums(
     rows, encoding, effects = block.rows, equation.encoding, []
     eta = block.predictor(equation.coefficients)
     counts = rows.counts if rows.trials is None else rows.counts * rows.trials
+    shifts = _shift_sums(equation, block, eta, counts)
     for column, part in parts.items():
+        if part.layout.encoding.terms == (Term(variables=(Variable(column),), full=(False,)),) and not encoding.fills:
+            effects.append(_straight_effect(equation, shifts, part.positions[0]))
+            continue
         scenarios = _Scenarios.of(equation, block, eta, part)
         if factor := encoding.factors.get(column):
             totals = [
@@ -120,6 +126,21 @@ def _effect_sums(
         effect = scenarios.total((rows.setting({column: above}), weights), (rows.setting({column: below}), -weights))
         effects.append(effect * (counts.sum() / (counts @ has_slope or 1.0)))
     return np.array(effects), float(counts.sum())
+
+
+def _shift_sums(equation: Equation, block: Block, eta: Array, counts: Array) -> Array:
+    """Like `_Scenarios.total`, for the slope in each linear predictor. All straight-line effects are multiples of it."""
+    step, sums = _NUDGE * (np.abs(eta) + 1e-300 if equation.link in ("inverse", "sqrt") else 1.0), []
+    for slopes, moved in zip(equation.slopes(eta).swapaxes(0, 1), np.eye(len(eta))[..., None] * step, strict=True):
+        bends = (equation.slopes(eta + moved) - equation.slopes(eta - moved)) * (counts / (2 * step))
+        sums.append(np.column_stack([slopes @ counts, block.sums(bends).reshape(len(slopes), -1)]))
+    return np.array(sums)
+
+
+def _straight_effect(equation: Equation, shifts: Array, position: int) -> Array:
+    effect = np.tensordot(equation.coefficients[:, position], shifts, 1)
+    effect[:, 1 + position :: len(equation.centre)] += shifts[..., 0].T
+    return effect
 
 
 def _errors(equation: Equation, gradients: Array) -> Array:

@@ -4,17 +4,16 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from pydantic import Field, FiniteFloat, NonNegativeInt, ValidationError, model_validator
+from pydantic import Field, FiniteFloat, NonNegativeInt, model_validator
 from scipy.special import expit, logit
 
-from linearlab.findings import unknown
 from linearlab.options import Rule
-from linearlab.spec import Record, _explained
+from linearlab.spec import Options, Record
 
 CERTIFIABLE_RULES = ("precision", "recall", "false_positive_rate")
 
 
-class Policy(Record):
+class Policy(Options):
     """The request for a threshold, with no data. Its fields are the options of `choose_threshold`."""
 
     rule: Rule = "f_beta"
@@ -35,19 +34,6 @@ class Policy(Record):
 
     recalibrate: bool = False
     prevalence: float | None = Field(None, gt=0, lt=1)
-
-    @classmethod
-    def of(cls, **options: Any) -> Self:
-        """Like the constructor, but it explains a bad option in plain words."""
-        for name in options.keys() - cls.model_fields.keys():
-            raise unknown("option", name, cls.model_fields)
-        try:
-            return cls(**{name: value for name, value in options.items() if value is not None})
-        except ValidationError as invalid:
-            raise _explained(invalid) from None
-
-    def changed(self, **options: Any) -> Self:
-        return self.of(**(dict(self) | options))
 
     @property
     def options(self) -> dict[str, Any]:

@@ -11,8 +11,9 @@ from linearlab.design.block import Block
 from linearlab.design.encoding import Encoding
 from linearlab.design.layout import Layout
 from linearlab.design.rows import Array
+from linearlab.options import Link
 from linearlab.solvers.links import INVERSES
-from linearlab.spec import Link, Record
+from linearlab.spec import Record
 
 # Rows outside what the training data determines show above this, along a direction scaled to the data.
 _UNDETERMINED = 1e-6

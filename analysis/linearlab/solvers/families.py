@@ -12,9 +12,10 @@ import numpy as np
 from scipy.special import entr, log_ndtr
 
 from linearlab.design.rows import Array
+from linearlab.options import Link
 from linearlab.solvers.likelihood import Glm, Pointwise
 from linearlab.solvers.links import INVERSES
-from linearlab.spec import BINOMIAL_MODELS, Link, Spec
+from linearlab.spec import BINOMIAL_MODELS, Spec
 
 _LINKS = {
     "identity": "Identity",
