@@ -23,7 +23,24 @@ class Calibration:
     base_brier: float
     base_log_loss: float
     mean_predicted: float
+    # How many times the odds in production are those in the data.
+    odds_factor: float
     prevalence: float
+
+    @property
+    def verdict(self) -> str:
+        """A bin is off when its gap is both beyond chance, allowing for the number of bins, and large enough to matter."""
+        bins, expected = self.bins, odds_scaled(self.bins.predicted, 1 / self.odds_factor)
+        low, high = exact_interval(bins.positives, bins.rows - bins.positives, 1 - 0.05 / len(bins))
+        gap = (bins.observed - bins.predicted).abs()
+        off = ((expected < low) | (expected > high)) & (gap > 0.1 * np.minimum(bins.predicted, 1 - bins.predicted))
+        if not off.any():
+            return "The probabilities can be taken at face value: no group of rows is clearly off."
+        worst = bins.loc[gap[off].idxmax()]
+        return (
+            f"The probabilities are off in {off.sum()} of {len(bins)} groups of rows. Where they say "
+            f"{100 * worst.predicted:.3g}%, {100 * worst.observed:.3g}% are positive."
+        )
 
 
 def log_odds(probability: NDArray) -> NDArray:
@@ -60,6 +77,7 @@ def calibration(
         base_brier=prevalence * (1 - prevalence),
         base_log_loss=-prevalence * np.log(prevalence) - (1 - prevalence) * np.log1p(-prevalence),
         mean_predicted=weights @ probability / total,
+        odds_factor=mix[0] / mix[1],
         prevalence=prevalence,
     )
 

@@ -24,5 +24,5 @@ def settled(fit: Fit, policy: Policy) -> Policy:
     """Clusters stay whole, and a model is frozen unless a guarantee from folds would carry over to its refit."""
     if fit.spec.cluster and not (policy.group or policy.time):
         policy = policy.changed(group=fit.spec.cluster)
-    is_steady = fit.spec.rebalance is None and not fit.spec.is_penalised
+    is_steady = fit.spec.rebalance in (None, "weights") and not fit.spec.is_penalised
     return policy.changed(frozen=True) if policy.is_certified and not is_steady else policy

@@ -91,7 +91,8 @@ class Study:
         return None if held.groups is None else Clumping.of(held.groups, held.event, self.scores, held.counts)
 
     def choice(self, policy: Policy) -> Choice:
-        return apply_rule(self.curve, policy, self.amounts, self._clumping if policy.is_certified else None)
+        amounts = self.amounts if policy.rule == "cost" else None
+        return apply_rule(self.curve, policy, amounts, self._clumping if policy.is_certified else None)
 
     def decision(self, policy: Policy) -> Decision:
         return self.choice(policy).decision(self.curve, policy, self.adjustment)

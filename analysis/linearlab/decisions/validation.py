@@ -11,6 +11,7 @@ from linearlab.decisions.folds import Folds, make_folds
 from linearlab.design.editing import without
 from linearlab.design.problem import Problem, prepare
 from linearlab.design.request import read_request
+from linearlab.design.response import Response
 from linearlab.design.rows import Array
 from linearlab.findings import Finding, InputError, counted, quoted, unknown
 from linearlab.fitting import Fit, fit_problem
@@ -31,15 +32,19 @@ class HeldOut:
     """One entry for each scored row. `fit` is the model that the scores speak for; the user's own have none."""
 
     table: Table = field(repr=False)
+    response: Response
     positions: Array
     event: Array
     scores: Array
     counts: Array | None = None
     groups: Array | None = None
     fit: Fit | None = None
-    # How the rows were held out, as the end of a sentence.
+    # How the rows were held out, in words.
     scheme: str = ""
     findings: tuple[Finding, ...] = ()
+    score_name: str = "probability"
+    # -1 when the user's scores were negated so that high means positive.
+    sign: int = 1
 
 
 def out_of_fold(
@@ -81,6 +86,7 @@ def held_out(fit: Fit, policy: Policy, progress: Progress = lambda done: None) -
     positions = problem.positions[scored]
     return HeldOut(
         table,
+        problem.response,
         positions,
         rows.y[scored] == 1,
         scores[scored],
@@ -92,21 +98,13 @@ def held_out(fit: Fit, policy: Policy, progress: Progress = lambda done: None) -
     )
 
 
-def own_scores(table: Table, spec: Spec, policy: Policy, higher_is_positive: bool = True) -> HeldOut:
-    """The Spec's one predictor, taken as the score. It is negated if low values point to the positive class."""
+def own_scores(table: Table, spec: Spec, sign: int = 1) -> HeldOut:
+    """The Spec's one predictor, a column of numbers, taken as the score."""
     problem = prepare(table, spec)
     _require_two_classes(problem)
-    if len(problem.rows.numbers) != 1 or problem.rows.codes:
-        raise InputError(f"A score is one column of numbers, and {quoted(problem.encoding.predictors)} is not.")
-    (scores,) = problem.rows.numbers.values()
-    return HeldOut(
-        table,
-        problem.positions,
-        problem.rows.y == 1,
-        scores if higher_is_positive else -scores,
-        groups=_group_codes(table, policy, problem.positions),
-        findings=problem.findings,
-    )
+    ((name, scores),) = problem.rows.numbers.items()
+    scored = table, problem.response, problem.positions, problem.rows.y == 1, sign * scores
+    return HeldOut(*scored, findings=problem.findings, score_name=name, sign=sign)
 
 
 def without_group(table: Table, spec: Spec, group: str | None) -> Spec:
@@ -185,7 +183,7 @@ def _require_two_classes(problem: Problem) -> None:
 
 
 def _scheme(policy: Policy, split: Folds) -> str:
-    how = "one frozen model" if policy.frozen else counted(len(split.scored), "fold")
+    how = "A frozen model" if policy.frozen else counted(len(split.scored), "fold")
     if policy.time:
         return f"{how}, forward in '{policy.time}'"
-    return f"{how}, with each '{policy.group}' kept whole" if policy.group else f"{how}, stratified"
+    return f"{how}, by '{policy.group}'" if policy.group else how

@@ -1,0 +1,251 @@
+// Shows the row of `data.stops` that the slider points at. Nothing is computed here, and a drag never asks the server.
+
+const MOST_PINS = 8;
+// Chart -> the [x, y] columns of its markers. With no y, a marker is a vertical line.
+const MARKERS = {
+  "precision-recall": [["recall", "precision"]],
+  measures: [["place"], ["place", "precision"], ["place", "recall"], ["place", "f1"]],
+  scores: [["place"]],
+  roc: [["false_positive_rate", "recall"]],
+  gains: [["flagged", "recall"]],
+};
+const PIN_COLUMNS = {
+  threshold: "Threshold", tp: "Caught", fn: "Missed", fp: "False alarms", tn: "Passed",
+  precision: "Precision", recall: "Recall", f1: "F1", cost: "Cost",
+};
+
+const whole = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 }).format;
+const compact = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 4 }).format;
+const decimal = (value) => value.toFixed(3);
+const FORMATS = {
+  tp: whole, fp: whole, fn: whole, tn: whole, alerts: whole, f1: decimal, f_beta: decimal, mcc: decimal,
+  cost: (value) => (value >= 1e6 ? compact(value) : value >= 100 ? whole(value) : String(+value.toPrecision(3))),
+};
+
+// A share just short of all or none gets the digits that it takes to show that.
+function percent(share) {
+  const gap = 100 * Math.min(share, 1 - share);
+  return `${(100 * share).toFixed(gap > 0 && gap < 0.1 ? Math.min(Math.ceil(-Math.log10(gap)), 5) : 1)}%`;
+}
+
+function element(tag, properties, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+function loadPlotly(src) {
+  window.linearlabPlotly ??= new Promise((resolve, onerror) => {
+    document.head.append(element("script", { src, onerror, onload: () => resolve(window.Plotly) }));
+  });
+  return window.linearlabPlotly;
+}
+
+class Dial {
+  constructor(root) {
+    this.root = root;
+    this.slider = root.querySelector("input[type=range]");
+    this.typed = root.querySelector("input[type=text]");
+    this.slider.oninput = () => this.move(this.data.stops.threshold[this.slider.valueAsNumber]);
+    this.slider.onchange = () => this.report(150);
+    this.slider.onpointerdown = () => clearTimeout(this.timer);
+    this.typed.onchange = () => this.type(this.typed.value.trim());
+    this.typed.onfocus = () => this.typed.select();
+    root.querySelector(".dial-pin").onclick = () => this.pin();
+    for (const button of this.all("[data-cell]")) {
+      button.onclick = () => this.setTriggerValue("cell", button.dataset.cell);
+    }
+    this.charts = this.all("[data-chart]").map((figure) => new Chart(figure, this));
+  }
+
+  all(selector) {
+    return [...this.root.querySelectorAll(selector)];
+  }
+
+  // The server's threshold wins for a new curve, a rule's move or an answer to a typed value; otherwise the hand's does.
+  receive({ data, setStateValue, setTriggerValue }) {
+    const { id, moves, threshold, pins } = data;
+    const isNew = this.view?.id !== id;
+    if (isNew) this.view = { id, pins };
+    const isUnknown = !data.stops.threshold.includes(this.view.threshold);
+    if (isNew || this.view.moves !== moves || (isUnknown && data.asked === this.view.threshold)) {
+      Object.assign(this.view, { threshold, moves, byHand: !data.rule });
+    }
+    Object.assign(this, { data, setStateValue, setTriggerValue });
+    this.slider.max = data.stops.threshold.length - 1;
+    for (const node of this.all("[data-word]")) node.textContent = node.title = data.words[node.dataset.word];
+    this.root.querySelector(".dial-nothing").textContent = percent(data.flagNothing);
+    this.drawTicks();
+    this.draw();
+    loadPlotly(data.plotly).then((Plotly) => this.charts.forEach((chart) => chart.plot(Plotly)));
+  }
+
+  move(threshold) {
+    Object.assign(this.view, { threshold, byHand: true });
+    this.draw();
+  }
+
+  // A value that is not a stop is counted by the server, so that nothing is ever interpolated.
+  type(text) {
+    const value = text.endsWith("%") ? Number(`${text.slice(0, -1).trim()}e-2`) : Number(text || NaN);
+    this.typed.setAttribute("aria-invalid", !Number.isFinite(value));
+    if (!Number.isFinite(value)) return this.say("", "Type a number, such as 0.25.");
+    this.move(value * this.data.sign);
+    this.report();
+  }
+
+  pin() {
+    const { threshold, pins, byHand } = this.view;
+    const others = pins.filter((pin) => pin.threshold !== threshold).slice(1 - MOST_PINS);
+    this.change({ pins: [...others, { threshold, name: (!byHand && this.data.rule?.name) || "By hand" }] });
+  }
+
+  change(changes) {
+    Object.assign(this.view, changes);
+    this.draw();
+    this.report();
+  }
+
+  report(delay = 0) {
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => this.setStateValue("view", { ...this.view }), delay);
+  }
+
+  text(name, stop) {
+    const value = this.data.stops[name][stop];
+    if (value == null) return "–";
+    return name === "threshold" ? String(value * this.data.sign) : (FORMATS[name] ?? percent)(value);
+  }
+
+  stopOf(threshold) {
+    return this.data.stops.threshold.indexOf(threshold);
+  }
+
+  say(strong, plain) {
+    const status = this.root.querySelector(".dial-status");
+    if (status.textContent !== strong + plain) status.replaceChildren(element("span", {}, element("b", {}, strong), plain));
+  }
+
+  draw() {
+    const { view, data, slider } = this;
+    const stop = this.stopOf(view.threshold);
+    this.root.classList.toggle("dial-waiting", stop < 0);
+    if (stop < 0) return this.say("", "Counting…");
+    slider.value = stop;
+    slider.style.setProperty("--at", `calc(11px + (100% - 22px) * ${stop / slider.max})`);
+    slider.setAttribute("aria-valuetext", this.text("threshold", stop));
+    // A reply from the server must not overwrite a value that is half typed.
+    if (this.shown !== view.threshold || document.activeElement !== this.typed) {
+      this.typed.value = this.text("threshold", stop);
+      this.typed.removeAttribute("aria-invalid");
+    }
+    this.shown = view.threshold;
+    for (const node of this.all("[data-figure]")) node.textContent = this.text(node.dataset.figure, stop);
+    for (const button of this.all("[data-cell]")) {
+      Object.assign(button, { disabled: !data.hasRows, title: data.hasRows ? "Show these rows" : "" });
+    }
+    const rule = view.byHand ? null : data.rule;
+    if (rule?.guarantee) this.say(...rule.guarantee.split(/(?<=\.)(?= )/, 2));
+    else this.say("", rule?.reason ?? "Set by hand. Drag, use the arrow keys, or type a value.");
+    this.drawPins(stop);
+    this.charts.forEach((chart) => chart.mark());
+  }
+
+  // The stops crowd where the counts change, so each tick is the shortest value near an even spacing.
+  drawTicks() {
+    const last = Number(this.slider.max);
+    const count = Math.min(this.root.clientWidth < 560 ? 4 : 7, last);
+    const ticks = Array.from({ length: count }, (_, tick) => {
+      const [middle, reach] = [Math.round(((tick + 0.5) * last) / count), Math.floor(last / count / 4)];
+      const near = Array.from({ length: 2 * reach + 1 }, (_, step) => middle + (step % 2 ? -1 : 1) * Math.ceil(step / 2));
+      const digits = (stop) => this.data.stops.threshold[stop].toExponential().indexOf("e");
+      const stop = near.reduce((best, other) => (digits(other) < digits(best) ? other : best));
+      return element("span", { style: `left: ${(100 * stop) / last}%` }, this.text("threshold", stop));
+    });
+    this.root.querySelector(".dial-ticks").replaceChildren(...ticks);
+  }
+
+  drawPins(current) {
+    const { pins } = this.view;
+    const holder = this.root.querySelector(".dial-pins");
+    holder.hidden = !pins.length;
+    if (!pins.length) return;
+    const row = (tag, cells) => element("tr", {}, ...cells.map((cell) => element(tag, {}, cell)));
+    const figures = (stop) => Object.keys(PIN_COLUMNS).map((name) => this.text(name, stop));
+    const pinned = pins.map((pin, index) => {
+      const goTo = () => this.change({ threshold: pin.threshold, byHand: true });
+      const unpin = () => this.change({ pins: pins.filter((other) => other !== pin) });
+      return row("td", [
+        element("button", { onclick: goTo, title: "Go back to this threshold" }, `${index + 1} · ${pin.name}`),
+        ...figures(this.stopOf(pin.threshold)),
+        element("button", { onclick: unpin, ariaLabel: `Remove ${index + 1}` }, "✕"),
+      ]);
+    });
+    const head = row("th", ["", ...Object.values(PIN_COLUMNS), ""]);
+    holder.firstChild.replaceChildren(head, ...pinned, row("td", ["Now", ...figures(current), ""]));
+  }
+}
+
+// The markers are laid over the plot, because moving them costs far less than redrawing it.
+class Chart {
+  constructor(figure, dial) {
+    Object.assign(this, { dial, name: figure.dataset.chart });
+    this.plotted = element("div", { className: "dial-plot" });
+    this.marks = element("div", {});
+    figure.append(this.plotted, this.marks);
+  }
+
+  async plot(Plotly) {
+    const { id, charts } = this.dial.data;
+    const color = getComputedStyle(this.dial.root).color;
+    if (this.drawn === id + color) return;
+    const isFirst = !this.drawn;
+    this.drawn = id + color;
+    const { data, layout } = structuredClone(charts[this.name]);
+    const font = { color, size: 11.5, family: getComputedStyle(this.dial.root).fontFamily };
+    await Plotly.react(this.plotted, data, { ...layout, height: undefined, font }, {
+      displaylogo: false,
+      showSendToCloud: false,
+      modeBarButtons: [["toImage", "resetScale2d"]],
+      toImageButtonOptions: { format: "svg", filename: this.name },
+    });
+    if (isFirst) {
+      this.plotted.on("plotly_afterplot", () => this.mark());
+      this.watcher = new ResizeObserver(() => this.plotted.offsetWidth && Plotly.Plots.resize(this.plotted));
+      this.watcher.observe(this.plotted);
+    }
+    this.mark();
+  }
+
+  mark() {
+    const { xaxis, yaxis } = this.plotted._fullLayout ?? {};
+    if (!xaxis) return;
+    const { view, data } = this.dial;
+    const pixel = (axis, value) => axis._offset + Math.max(0, Math.min(axis.l2p(value), axis._length));
+    const marker = (threshold, [across, up], label = "") => {
+      const stop = this.dial.stopOf(threshold);
+      const [x, y] = [data.stops[across][stop], up ? data.stops[up][stop] : Infinity];
+      if (x == null || y == null) return "";
+      const kind = label ? "flag" : up ? "dot" : "rule";
+      const height = kind === "rule" ? `height: ${yaxis._length}px` : "";
+      const style = `translate: ${pixel(xaxis, x)}px ${up ? pixel(yaxis, y) : yaxis._offset}px; ${height}`;
+      return element("div", { className: `dial-mark dial-${kind}`, style }, label);
+    };
+    this.marks.replaceChildren(
+      ...view.pins.map((pin, index) => marker(pin.threshold, MARKERS[this.name][0], String(index + 1))),
+      ...MARKERS[this.name].map((columns) => marker(view.threshold, columns)),
+    );
+  }
+
+  remove() {
+    this.watcher?.disconnect();
+    window.Plotly?.purge(this.plotted);
+  }
+}
+
+export default function (component) {
+  const root = component.parentElement.querySelector(".dial");
+  const dial = (root.dial ??= new Dial(root));
+  dial.receive(component);
+  return () => dial.charts.forEach((chart) => chart.remove());
+}

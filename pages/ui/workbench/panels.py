@@ -1,0 +1,115 @@
+"""The headline of the Imbalance page, and its Rebalancing and Calibration tabs."""
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from linearlab.decisions.rebalancing import BASELINE, Comparison, compare_rebalancing
+from linearlab.decisions.rules import percent
+from linearlab.figures.calibration import calibration_chart, decision_curve, gain_intervals, overlaid_curves
+from linearlab.findings import InputError, counted
+from linearlab.model.wording import number
+from pages.ui.charts import show
+from pages.ui.printed import show_printed
+from pages.ui.session import remember
+from pages.ui.text import literal
+from pages.ui.workbench.bench import Bench, progress_bar
+
+
+def headline(bench: Bench) -> None:
+    held, curve, prevalence = bench.study.held, bench.study.curve, bench.policy.prevalence
+    rows = f"{curve.rows.total:,} {'held-out ' * bool(held.fit)}rows"
+    st.markdown(
+        f"**{curve.positives:,} of {rows} ({_share(curve.positives / curve.rows.total)}) have "
+        f"{literal(held.response.column)} = {literal(held.response.event)}.** "
+        f"{f'At a prevalence of {percent(prevalence)}, average' if prevalence else 'Average'} precision is "
+        f"{curve.average_precision:.2f}; guessing gets {number(curve.prevalence, 2)}."
+        + (f" :gray[{literal(held.scheme)}.]" if held.scheme else "")
+    )
+
+
+def rebalancing_panel(bench: Bench) -> None:
+    fit, policy = bench.fit, bench.policy
+    assert fit is not None
+    verdict = st.container()
+    ratio = bench.settings.ratio("compared ratio", width=240)
+
+    def compare() -> Comparison:
+        with progress_bar(fit, "Fitting each method on the same folds") as progress:
+            return compare_rebalancing(fit, policy, ratio, progress)
+
+    folds, prices = (policy.folds, policy.group, policy.time), (policy.miss_cost, policy.alarm_cost)
+    key = (
+        fit.table.digest,
+        "rebalancing",
+        fit.spec.changed(rebalance=None, ratio=ratio),
+        folds,
+        prices,
+        policy.prevalence,
+    )
+    comparison = remember(key, compare, "Comparing…")
+    verdict.markdown(f"**Did rebalancing help? {literal(comparison.verdict)}**")
+    left, right = st.columns(2)
+    with left:
+        show(gain_intervals(comparison), "rebalancing-gain")
+    with right:
+        show(overlaid_curves(comparison), "rebalancing-curves")
+    flagged = bench.study.curve.at(bench.position.threshold).alerts / bench.study.curve.rows.total
+    show_printed(_methods_table(comparison, max(round(flagged * comparison.curves[BASELINE].rows.total), 1)))
+    st.caption(
+        "Every method is scored on the same held-out rows, and the paired intervals hold jointly at 95%. The number of "
+        f"alerts follows your threshold. Cost weights count a miss as {policy.miss_cost:,g} and a false alarm as "
+        f"{policy.alarm_cost:,g}. To use a method, choose it under Folds and rebalancing."
+    )
+    st.markdown("**Calibration, once each method is mapped back to the real prevalence**")
+    show(calibration_chart(comparison.calibrations), "rebalancing-calibration")
+
+
+def _methods_table(comparison: Comparison, alerts: int) -> pd.DataFrame:
+    recall = comparison.recall_at(alerts)
+    rows = {
+        name: {
+            "Average precision": f"{row.average_precision:.3f}",
+            "Change (95% interval)": "" if name == BASELINE else f"{row.gain:+.3f} ({row.low:+.3f} to {row.high:+.3f})",
+            f"Recall at {counted(alerts, 'alert')}": f"{recall[name]:.1%}",
+            "Brier score": number(comparison.calibrations[name].brier),
+            "Log loss": number(comparison.calibrations[name].log_loss),
+            "Mean probability": _share(comparison.calibrations[name].mean_predicted),
+        }
+        for name, row in comparison.gains.iterrows()
+    }
+    return pd.DataFrame(rows).T.rename_axis("Rebalancing")
+
+
+def calibration_panel(bench: Bench) -> None:
+    if not bench.study.curve.is_probability:
+        raise InputError("These scores are not probabilities. Tick Recalibrate in the sidebar to turn them into some.")
+    found = remember((*bench.key, "calibration"), lambda: bench.study.calibration)
+    st.markdown(f"**{literal(found.verdict)}**")
+    brier, loss, mean = st.columns(3)
+    plain = {"delta_color": "off", "delta_arrow": "off", "border": True}
+    help = "The mean squared gap between probability and outcome. Lower is better."
+    brier.metric("Brier score", number(found.brier), f"{number(found.base_brier)} with no model", help=help, **plain)
+    help = "The mean surprise at the outcome. Lower is better, and a confident mistake costs most."
+    loss.metric("Log loss", number(found.log_loss), f"{number(found.base_log_loss)} with no model", help=help, **plain)
+    mean.metric("Mean probability", _share(found.mean_predicted), f"{_share(found.prevalence)} are positive", **plain)
+    left, right = st.columns(2)
+    with left:
+        show(calibration_chart({"Model": found}), "calibration")
+        st.caption("On the dashed line, a probability means what it says. Bars are exact 95% intervals.")
+    with right:
+        show(decision_curve(bench.study.curve), "decision-curve")
+        st.caption("The decision curve: the model is worth using wherever its line is the highest.")
+    bins = found.bins
+    counts = {
+        "Predicted": bins.predicted.map(_share),
+        "Rows": bins.rows.map("{:,}".format),
+        "Positives": bins.positives.map("{:,}".format),
+        "Observed": bins.observed.map(_share),
+        "95% interval": bins.low.map(_share) + " to " + bins.high.map(_share),
+    }
+    show_printed(pd.DataFrame(counts).set_index("Predicted"))
+
+
+def _share(share: float) -> str:
+    return f"{number(100 * np.float64(share), 3 if share >= 0.1 else 2)}%"
