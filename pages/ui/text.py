@@ -8,8 +8,8 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from linearlab.figures.numbers import number, p_value
 from linearlab.findings import Finding, InputError, counted
+from linearlab.model.wording import number, p_value
 from linearlab.tables import Table
 from pages.ui.examples import example_of
 
@@ -63,7 +63,11 @@ def show_table(
     """A sortable table, rounded for reading. `formats` overrides columns, as in {"share": "{:.1%}"}."""
     shown = frame
     if frame.size <= _MOST_ROUNDED_CELLS:
-        rounding = {name: p_value if name in ("p", "p_value") else number for name in frame.select_dtypes("floating")}
+        rounding = {name: p_value if name in ("p", "p_value") else _rounded for name in frame.select_dtypes("floating")}
         shown = frame.style.format(rounding | dict(formats or {}), na_rep="–")
     defaults = {"hide_index": isinstance(frame.index, pd.RangeIndex), "placeholder": "–"}
     st.dataframe(shown, **defaults | options)
+
+
+def _rounded(value: float) -> str:
+    return number(value, 4)

@@ -140,7 +140,7 @@ class _Run:
 
 
 def _gain(value: Evaluation, root: Array) -> float:
-    """How far the loss would fall over a Newton step. Unlike the gradient's length, this has no units but the loss's."""
+    """The loss's fall over a Newton step. Unlike the gradient's length, it ignores the columns' units."""
     return float(np.square(value.gradient @ root).sum() / 2)
 
 

@@ -79,7 +79,7 @@ class Terrain:
         ]
 
     def basis(self, scaling: Scaling | None) -> Array:
-        """The directions in which a solver steps, as columns. By default: standardised, or whitened if that is narrow."""
+        """The directions to step in, as columns. By default they are standardised, or whitened if still narrow."""
         if scaling == "none":
             return self.from_written
         standard = np.eye(len(self._gram))

@@ -1,0 +1,1 @@
+"""Pictures of how the models work, drawn from the data in hand."""
