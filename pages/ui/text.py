@@ -32,7 +32,8 @@ def show_heading(title: str, table: Table) -> None:
     source = f"the example **{literal(example.title)}**" if example else f"**{literal(table.name)}**"
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.title(title, anchor=False)
-        st.page_link("pages/data.py", label=f"On {source} · change", icon=":material/table:", width="content")
+        if st.button(f"On {source} · change", type="tertiary", icon=":material/table:"):
+            st.switch_page("pages/data.py")
 
 
 def show_findings(findings: Iterable[Finding]) -> None:
