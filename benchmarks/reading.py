@@ -55,6 +55,8 @@ def resident_bytes(field: str) -> float:
 def measure(path: Path, case: Case, from_bytes: bool, ours: bool) -> tuple[float, float, pd.Series]:
     """Seconds, extra bytes at the peak, and the column sums. pandas is told the separator and the decimal mark."""
     file = io.BytesIO(path.read_bytes()) if from_bytes else path
+    # A first small read does the lazy imports.
+    (read_table if ours else pd.read_csv)(io.BytesIO(b"x,g\n1.5,a\n2.5,b\n"))
     before, start = resident_bytes("VmRSS"), time.perf_counter()
     frame = read_table(file).frame if ours else pd.read_csv(file, sep=case.separator, decimal=case.decimal)
     seconds = time.perf_counter() - start

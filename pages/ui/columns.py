@@ -10,7 +10,7 @@ from linearlab.figures.numbers import number
 from linearlab.figures.theme import BLUE, ORANGE
 from linearlab.findings import counted
 from linearlab.tables import Table
-from linearlab.tables.profile import CORRELATION_ROWS, Profile, correlations, profile, strongest_pairs
+from linearlab.tables.profile import CORRELATION_ROWS, Profile, correlations, profile_all, strongest_pairs
 from pages.ui import charts
 from pages.ui.session import remember, widget_key
 from pages.ui.text import literal
@@ -22,8 +22,9 @@ _ROLES = {"identifier": "ID", "text": "Text", "constant": "Constant"}
 
 
 def profiles_of(table: Table) -> list[Profile]:
-    names = table.frame.columns[:_MOST_PROFILED]
-    return remember((table.digest, "profiles"), lambda: [profile(table.frame[n]) for n in names], "Summarising…")
+    return remember(
+        (table.digest, "profiles"), lambda: profile_all(table.frame.iloc[:, :_MOST_PROFILED]), "Summarising…"
+    )
 
 
 def show_overview(table: Table, profiles: Sequence[Profile]) -> None:

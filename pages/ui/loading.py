@@ -6,6 +6,7 @@ from typing import Any, Self
 import streamlit as st
 from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
 from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from linearlab.findings import InputError
 from linearlab.tables import Table, read_table
@@ -63,11 +64,14 @@ def choose_table() -> None:
         on_change=_take_example,
         args=(f"example-{turn}",),
     )
-    _read_requested()
+    read_requested()
+    if failed := st.session_state.get("reading"):
+        _show_failure(failed)
 
 
 def _take_upload(key: str) -> None:
-    if file := st.session_state[key]:
+    # A click during the read calls this again, with a stand-in for the file removed below.
+    if isinstance(file := st.session_state[key], UploadedFile):
         _start(Reading(file.getvalue(), file.name))
         # Streamlit would otherwise keep every upload until the session ends.
         context = get_script_run_ctx()
@@ -86,7 +90,8 @@ def _start(reading: Reading) -> None:
     st.session_state["tables_chosen"] = st.session_state.get("tables_chosen", 0) + 1
 
 
-def _read_requested() -> None:
+def read_requested() -> None:
+    """Reads the file that was asked for, if any. A request outlives a run that a click cuts short."""
     reading: Reading | None = st.session_state.get("reading")
     if reading and not reading.error:
         with st.spinner(f"Reading {literal(reading.name)}…", show_time=True):
@@ -96,8 +101,6 @@ def _read_requested() -> None:
             except InputError as error:
                 # Its traceback would keep the half-read cells in memory.
                 st.session_state["reading"] = replace(reading, error=error.with_traceback(None))
-    if failed := st.session_state.get("reading"):
-        _show_failure(failed)
 
 
 def _show_failure(reading: Reading) -> None:

@@ -1,5 +1,6 @@
 """What each column of a table looks like, and which columns move together."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 
 from linearlab.tables.choices import likely_missing_codes
 from linearlab.tables.frames import kind_of
+from linearlab.tables.limits import THREADS
 from linearlab.tables.preparation import Kind
 from linearlab.tables.roles import Role, column_role
 
@@ -28,6 +30,11 @@ class Profile:
     counts: pd.Series
     spread: tuple
     likely_codes: list[float | str]
+
+
+def profile_all(frame: pd.DataFrame) -> list[Profile]:
+    with ThreadPoolExecutor(THREADS) as pool:
+        return list(pool.map(profile, [column for _, column in frame.items()]))
 
 
 def profile(column: pd.Series) -> Profile:

@@ -39,6 +39,8 @@ def for_excel(csv: bytes) -> bytes:
 def _cells(column: pd.Series) -> pa.Array:
     if column.dtype.kind in "fiu":
         return pa.array(column).cast(pa.string())
+    if column.dtype.kind == "b":
+        return pc.if_else(pa.array(column), "True", "False")
     texts = text_cells(column).combine_chunks()
     if not len(characters := _characters(texts)):
         return texts
