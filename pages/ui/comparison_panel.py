@@ -14,17 +14,18 @@ from pages.ui.session import about, widget_key
 from pages.ui.text import literal, show_table
 
 _MOST_PINS = 6
+_TIE = 1.005
 _HEADINGS = {
     "n": "Rows",
     "coefficients": "Coefficients",
     "rmse": "Held-out RMSE",
     "mae": "Held-out MAE",
     "log_loss": "Held-out log loss",
-    "accuracy": "Held-out accuracy",
+    "brier": "Held-out Brier score",
     "aic": "AIC",
     "dispersion": "Pearson dispersion",
 }
-_FORMATS = {"AIC": "{:,.1f}", "Held-out accuracy": "{:.1%}"}
+_FORMATS = {"AIC": "{:,.1f}", "Rows": "{:,}"}
 
 
 def comparison_panel(page: str, fit: Fit) -> None:
@@ -56,8 +57,14 @@ def comparison_panel(page: str, fit: Fit) -> None:
 
 
 def _verdict(table: pd.DataFrame, names: list[str]) -> str:
-    error = next((name for name in ("rmse", "log_loss") if name in table), None)
-    parts = [f"**{names[table[error].idxmin()]}** predicts held-out rows best."] if error else []
+    errors, parts = table.get("rmse", table.get("log_loss", pd.Series())).dropna(), []
+    if len(errors) > 1:
+        is_tie = errors.max() < _TIE * errors.min()
+        parts.append(
+            "They predict held-out rows about equally well."
+            if is_tie
+            else f"**{names[errors.idxmin()]}** predicts held-out rows best."
+        )
     if table["aic"].count() > 1:
         parts.append(f"**{names[table['aic'].idxmin()]}** has the lowest AIC.")
     return " ".join(parts)

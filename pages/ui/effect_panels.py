@@ -3,12 +3,13 @@
 import pandas as pd
 import streamlit as st
 
-from linearlab.figures.estimates import effect_plot, forest, partner
+from linearlab.figures.estimates import effect_plot, forest, partner, strongest
 from linearlab.fitting import Fit
 from linearlab.fitting.comparison import crude_coefficients
 from linearlab.model import Model, wording
 from linearlab.model.description import crude_and_adjusted, rounded_table, rounded_tests
 from pages.ui.charts import show
+from pages.ui.draft import page_of
 from pages.ui.printed import show_printed
 from pages.ui.session import about, widget_key
 from pages.ui.text import literal
@@ -25,7 +26,11 @@ def effects_panel(fit: Fit) -> None:
         return
     left, right = st.columns(2)
     column = left.selectbox(
-        "Effect of", predictors, key=widget_key(fit.table, fit.spec.model, "effect"), persist_state="session"
+        "Effect of",
+        predictors,
+        index=predictors.index(strongest(fit.model)),
+        key=widget_key(fit.table, page_of(fit.spec), "effect"),
+        persist_state="session",
     )
     others, by = [name for name in predictors if name != column], None
     if others and len(fit.problem.response.classes) <= 2:

@@ -183,6 +183,7 @@ def _shapes(draft: Draft, model: str) -> None:
         editing.interactions(formula),
         partial(draft.edit, editing.with_interactions),
         options=list(pairs),
+        select_all=False,
         format_func=" × ".join,
         help="Lets the effect of one predictor depend on another.",
     )

@@ -47,7 +47,7 @@ def show_results(fit: Fit, page: str, own_panels: Mapping[str, Panel]) -> None:
 
 def _summary(fit: Fit) -> None:
     model = fit.model
-    figures = about(fit, "summary", lambda: {"forest": forest(model), "fit": fit_chart(diagnosis_of(fit))})
+    figures = about(fit, "summary", lambda: {"forest": forest(model, most=20), "fit": fit_chart(diagnosis_of(fit))})
     figures = {name: figure for name, figure in figures.items() if figure}
     for column, (name, figure) in zip(st.columns(len(figures) or 1), figures.items(), strict=False):
         with column:

@@ -10,14 +10,13 @@ from linearlab.fitting import Fit
 from linearlab.model import Model, wording
 from linearlab.model.description import term_table
 
-_MOST_TERMS = 30
 _MOST_PATHS = 60
 _LABEL_LENGTH = 42
 # Roundest first: each is used if it has room.
 _RATIO_TICKS = (10, 0.1, 100, 0.01, 1000, 0.001, 2, 0.5, 5, 0.2, 20, 0.05, 3, 0.3, 1.5, 0.7, 1.2, 0.8, 0.6, 1.1, 0.9)
 
 
-def forest(model: Model, crude: pd.DataFrame | None = None) -> go.Figure | None:
+def forest(model: Model, crude: pd.DataFrame | None = None, most: int = 40) -> go.Figure | None:
     """Each term's estimate and interval, as a ratio where that applies; beside the crude ones, if given.
 
     A number is shown for a natural step, such as 1,000, so that units do not hide it.
@@ -29,10 +28,10 @@ def forest(model: Model, crude: pd.DataFrame | None = None) -> go.Figure | None:
     title = wording.ratio_name(model) or f"Change in {_linear_scale(model)}"
     if terms["conf_low"].notna().any():
         title += f" ({model.spec.confidence * 100:g}% CI)"
-    if len(terms) > _MOST_TERMS:
-        title += f": the {_MOST_TERMS} strongest of {len(terms):,} terms"
+    if len(terms) > most:
+        title += f": the {most} strongest of {len(terms):,} terms"
         strength = terms["statistic"].abs().fillna(terms["size"]).fillna(0).to_numpy()
-        terms = terms.iloc[np.sort(np.argsort(-strength)[:_MOST_TERMS])]
+        terms = terms.iloc[np.sort(np.argsort(-strength)[:most])]
     is_ratio, steps = wording.ratio_name(model) is not None, terms["step"].to_numpy()
     labels = [
         _shortened(term) + (f" (per {step:,.15g})" if step != 1 else "")
@@ -117,7 +116,7 @@ def effect_plot(fit: Fit, column: str, by: str | None = None) -> go.Figure:
     is_multiclass, is_factor = len(classes) > 2, column in model.equation.encoding.factors
     by = None if is_multiclass else by
     curve = fit.effect_curve(column, by)
-    chart = theme.figure(column, wording.mean_name(model), showlegend=bool(by) or is_multiclass, scattermode="group")
+    chart = theme.figure(column, wording.mean_name(model), showlegend=bool(by) or is_multiclass)
     for index, (key, part) in enumerate(curve.groupby("by" if by else "outcome", sort=False)):
         shown = (
             wording.number(key) if isinstance(key, float) and key % 1 else f"{key:g}" if isinstance(key, float) else key
@@ -130,7 +129,7 @@ def effect_plot(fit: Fit, column: str, by: str | None = None) -> go.Figure:
             chart.add_scatter(
                 x=x, y=estimate, error_y=bars, mode="markers", marker=theme.marker(index, size=10, opacity=1), name=name
             )
-            chart.update_xaxes(type="category")
+            chart.update_layout(xaxis_type="category", scattermode="group", scattergap=0.7)
             continue
         x = part["value"].to_numpy()
         chart.add_scatter(
@@ -152,6 +151,13 @@ def effect_plot(fit: Fit, column: str, by: str | None = None) -> go.Figure:
             legendgroup=name,
         )
     return chart
+
+
+def strongest(model: Model) -> str:
+    """The predictor that moves the prediction most, as far as the coefficients tell."""
+    terms, predictors = term_table(model), model.equation.encoding.predictors
+    sizes = terms["size"][terms["column"].isin(predictors)].fillna(0).groupby(terms["column"], sort=False).max()
+    return sizes.idxmax() if len(sizes) else predictors[0]
 
 
 def partner(fit: Fit, column: str) -> str | None:

@@ -32,7 +32,7 @@ def held_out_means(problem: Problem, like: Estimate | None = None) -> Array:
 
 
 def held_out_errors(problem: Problem, like: Estimate | None = None) -> dict[str, float]:
-    """Log loss and accuracy for classes; otherwise the root mean square and mean absolute error on the original scale."""
+    """Log loss and Brier score for classes; otherwise root mean square and mean absolute error, on the original scale."""
     # Clusters would change the folds, and fits that are compared must share theirs.
     rows = replace(problem.rows, cluster=None)
     means, shares = held_out_means(replace(problem, source=rows), like), rows.weights / rows.weights.sum()
@@ -40,8 +40,6 @@ def held_out_errors(problem: Problem, like: Estimate | None = None) -> dict[str,
         misses = (np.exp(rows.y) if problem.response.log else rows.y) - means[0]
         return {"rmse": float(np.sqrt(misses**2 @ shares)), "mae": float(np.abs(misses) @ shares)}
     probabilities = np.vstack([1 - means, means]) if len(means) == 1 else means
-    own = np.maximum(probabilities[rows.y, np.arange(rows.size)], 1e-15)
-    return {
-        "log_loss": float(-np.log(own) @ shares),
-        "accuracy": float((probabilities.argmax(axis=0) == rows.y) @ shares),
-    }
+    own = probabilities[rows.y, np.arange(rows.size)]
+    brier = (np.square(probabilities).sum(axis=0) - 2 * own + 1) / 2
+    return {"log_loss": float(-np.log(np.maximum(own, 1e-15)) @ shares), "brier": float(brier @ shares)}

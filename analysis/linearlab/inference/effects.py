@@ -21,7 +21,7 @@ from linearlab.model.equation import Equation
 from linearlab.spec import Label
 
 _NUDGE = 1e-4
-_CURVE_ROWS = 400
+_CURVE_ROWS = 10_000
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,14 +9,20 @@ from linearlab.design.columns import factorized, numbers_of, positions_among
 from linearlab.design.encoding import MISSING_LEVEL, Encoding
 from linearlab.design.problem import offset_of, outside_domain
 from linearlab.design.rows import Array, Rows, ones
+from linearlab.findings import InputError
 from linearlab.spec import Spec
 from linearlab.tables import Kind, Preparation, conform
 
 
 @dataclass(frozen=True, eq=False)
 class NewRows:
-    """`problems` hold messages indexed by row position. A row with one has stand-in values and must not be scored."""
+    """`problems` hold messages indexed by row position. A row with one has stand-in values and must not be scored.
 
+    `frame` is as it was given, and `typed` has the model's columns as training read them.
+    """
+
+    frame: pd.DataFrame
+    typed: pd.DataFrame
     rows: Rows
     problems: list[pd.Series]
 
@@ -76,7 +82,17 @@ def read_new_rows(frame: pd.DataFrame, spec: Spec, encoding: Encoding, preparati
     with np.errstate(all="ignore"):
         offset = offset_of({role: numbers[column] for role, column in roles.items()})
     rows = Rows(numbers, codes, y=ones(len(frame)), weights=ones(len(frame)), offset=offset)
-    return NewRows(rows, [messages for messages in problems if len(messages)])
+    return NewRows(frame, typed, rows, [messages for messages in problems if len(messages)])
+
+
+def optional_column(
+    frame: pd.DataFrame, name: str | None, preparation: Preparation, kind: Kind = "number"
+) -> pd.Series | None:
+    """A column that scoring can do without, read as in training."""
+    try:
+        return conform(frame, {name: kind}, preparation)[0][name] if name else None
+    except InputError:
+        return None
 
 
 def notes_column(problems: list[pd.Series], size: int) -> pd.api.extensions.ExtensionArray:

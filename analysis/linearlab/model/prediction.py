@@ -12,10 +12,9 @@ from linearlab.design.layout import Design
 from linearlab.design.rows import Array
 from linearlab.model.decision import Decision
 from linearlab.model.equation import Equation
-from linearlab.model.new_rows import notes_column, read_new_rows
+from linearlab.model.new_rows import NewRows, notes_column, optional_column, read_new_rows
 from linearlab.solvers.families import mean_range
 from linearlab.spec import BINOMIAL_MODELS
-from linearlab.tables import conform
 
 if TYPE_CHECKING:
     from linearlab.model.record import Model
@@ -25,9 +24,12 @@ _AT_LIMIT = "This prediction rests on an infinite or undetermined estimate, so i
 _IMPOSSIBLE = "This row lies so far from the training data that the model gives it an impossible mean."
 
 
-def predict(model: "Model", frame: pd.DataFrame, intervals: bool) -> pd.DataFrame:
-    equation, spec = model.equation, model.spec
-    new = read_new_rows(frame, spec, equation.encoding, model.preparation)
+def read(model: "Model", frame: pd.DataFrame) -> NewRows:
+    return read_new_rows(frame, model.spec, model.equation.encoding, model.preparation)
+
+
+def predict(model: "Model", new: NewRows, intervals: bool) -> pd.DataFrame:
+    equation, spec, frame = model.equation, model.spec, new.frame
     intervals = intervals and not equation.is_multiclass and equation.covariance_factor is not None
     *etas, variance, undetermined = Design(new.rows, equation.layout).each(partial(_linear, equation, intervals))
     eta, unusable = np.array(etas), new.unusable
@@ -87,20 +89,18 @@ def _intervals(model: "Model", frame: pd.DataFrame, eta: Array, variance: Array)
     if model.decision:
         low, high = model.decision.adjust(low), model.decision.adjust(high)
     columns = {"conf_low": low, "conf_high": high}
-    if equation.residual_variance is None or (spec.weights and spec.weights not in frame):
+    given = optional_column(frame, spec.weights, model.preparation)
+    if equation.residual_variance is None or (spec.weights and given is None):
         return columns
-    weights: Any = 1.0
-    if spec.weights:
-        weights = numbers_of(conform(frame, {spec.weights: "number"}, model.preparation)[0][spec.weights])
+    weights: Any = 1.0 if given is None else numbers_of(given)
     with np.errstate(all="ignore"):
         ends = eta + sides * np.sqrt(variance + equation.residual_variance / np.where(weights > 0, weights, np.nan))
         low, high = np.exp(ends) if model.response.log else ends
     return columns | {"pred_low": low, "pred_high": high}
 
 
-def contributions(model: "Model", frame: pd.DataFrame) -> pd.DataFrame:
-    equation, encoding = model.equation, model.equation.encoding
-    new = read_new_rows(frame, model.spec, encoding, model.preparation)
+def contributions(model: "Model", new: NewRows) -> pd.DataFrame:
+    equation, encoding, frame = model.equation, model.equation.encoding, new.frame
     shown = [position for position, term in enumerate(encoding.terms) if term.variables]
     membership = np.equal.outer(shown, [column.term for column in encoding.columns])
     coefficients = equation.coefficients
@@ -112,6 +112,8 @@ def contributions(model: "Model", frame: pd.DataFrame) -> pd.DataFrame:
 
     def of_block(block: Block) -> Array:
         parts = block.times(by_term.reshape(-1, encoding.width())).reshape(*averages.shape, block.rows.size)
+        if not equation.is_multiclass:
+            return parts[0] - averages[0, :, None]
         chosen = np.nan_to_num(block.times(coefficients)).argmax(axis=0)
         return np.take_along_axis(parts - averages[..., None], chosen[None, None], axis=0)[0]
 

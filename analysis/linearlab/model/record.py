@@ -78,11 +78,11 @@ class Model(Record):
 
         `intervals` adds conf_low and conf_high for the mean and, for linear models, pred_low and pred_high.
         """
-        return _indexed_like(data, prediction.predict(self, as_table(data).frame, intervals))
+        return _indexed_like(data, prediction.predict(self, prediction.read(self, as_table(data).frame), intervals))
 
     def contributions(self, data: Data) -> pd.DataFrame:
         """How far each term moves each row's linear predictor from the average; with many classes, the likeliest's."""
-        return _indexed_like(data, prediction.contributions(self, as_table(data).frame))
+        return _indexed_like(data, prediction.contributions(self, prediction.read(self, as_table(data).frame)))
 
     def __repr__(self) -> str:
         from linearlab.model.display import as_text
