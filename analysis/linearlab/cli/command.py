@@ -24,7 +24,7 @@ class Command(click.Command):
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         listed = [flag for flags in self.sections.values() for flag in flags]
-        own = [flag for flag in self.get_params(ctx) if flag not in listed]
+        own = [flag for flag in self.get_params(ctx) if isinstance(flag, click.Option) and flag not in listed]
         for title, flags in {"Options": own, **self.sections}.items():
             with formatter.section(title):
                 formatter.write_dl([record for flag in flags if (record := flag.get_help_record(ctx))])

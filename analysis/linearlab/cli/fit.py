@@ -89,7 +89,7 @@ def _check_outputs(file: str, outputs: list[Path]) -> None:
 @contextmanager
 def _fitted(file: str, formula: str, values: dict[str, Any], scheduler: str | None) -> Iterator["Fit"]:
     """A cluster, if one is needed, stays open for the exports."""
-    from linearlab.decisions.choose import choose_threshold
+    from linearlab.decisions.choose import decided
     from linearlab.fitting import fit_spec
     from linearlab.model.decision import Policy
     from linearlab.spec import Spec
@@ -104,9 +104,8 @@ def _fitted(file: str, formula: str, values: dict[str, Any], scheduler: str | No
         with distributed.cluster(scheduler):
             yield distributed.fit_partitioned(file, spec, policy, **reading)
     else:
-        table = read_table(file, **reading)
-        result = fit_spec(table, spec)
-        yield choose_threshold(table, result, **policy.options) if policy else result
+        result = fit_spec(read_table(file, **reading), spec)
+        yield decided(result, policy) if policy else result
 
 
 def _checks(result: "Fit") -> list["Check"]:

@@ -1,6 +1,7 @@
 """The report: one HTML file, with its charts and their library inside it."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import date
 
 import pandas as pd
@@ -13,9 +14,14 @@ from linearlab.export.methods import methods, versions
 from linearlab.export.script import script
 from linearlab.export.typeset import TEMPLATES
 from linearlab.figures.checks import check_charts, fit_chart
+from linearlab.figures.discriminant import confusion_chart, loadings_chart, projection
 from linearlab.figures.estimates import effect_plot, forest, partner, penalty_charts
+from linearlab.figures.thresholds import decision_charts
+from linearlab.findings import InputError
 from linearlab.fitting import Fit
+from linearlab.fitting.confusion import held_out_confusion
 from linearlab.fitting.diagnosis import Diagnosis
+from linearlab.inference.discrimination import Discrimination
 from linearlab.model import wording
 from linearlab.model.decision import Decision
 from linearlab.model.description import equation_text, sentences, term_table
@@ -35,6 +41,7 @@ def report(fit: Fit) -> bytes:
         sentences=sentences(model),
         findings=[f for f in dict.fromkeys([*fit.findings, *fit.table.findings]) if f.code != "event"],
         exhibits=exhibits(fit, crude),
+        discriminant=_discriminant_charts(fit) if diagnosis else {},
         forest=forest(model, crude),
         fit_chart=diagnosis and fit_chart(diagnosis),
         penalty_charts=penalty_charts(fit),
@@ -42,7 +49,7 @@ def report(fit: Fit) -> bytes:
         checks=checks,
         decision=fit.decision,
         held_out=_held_out(fit.decision),
-        threshold_charts=[],
+        threshold_charts=decision_charts(fit.decision) if fit.decision else [],
         equation=equation_text(model),
         methods=methods(fit),
         script=script(fit, fit.table.name).decode(),
@@ -52,6 +59,16 @@ def report(fit: Fit) -> bytes:
     return page.encode()
 
 
+def _discriminant_charts(fit: Fit) -> dict[str, go.Figure]:
+    if not fit.estimate.discriminant:
+        return {}
+    found = Discrimination(fit.problem, fit.estimate.discriminant)
+    charts = {"projection": projection(found), "loadings": loadings_chart(found)}
+    with suppress(InputError):  # A class can be too small to hold any of it out.
+        charts["confusion"] = confusion_chart(held_out_confusion(fit))
+    return charts
+
+
 def _effect_plots(fit: Fit) -> Iterator[go.Figure]:
     """For the predictors with the strongest evidence or, without tests, the largest effects."""
     terms, predictors = term_table(fit.model), fit.problem.encoding.predictors
@@ -59,7 +76,7 @@ def _effect_plots(fit: Fit) -> Iterator[go.Figure]:
     strongest = set(strength.fillna(0).nlargest(_MOST_EFFECT_PLOTS).index)
     for column in predictors:
         if column in strongest:
-            yield effect_plot(fit, column, partner(fit, column)).update_layout(height=280)
+            yield effect_plot(fit, column, partner(fit, column)).update_layout(height=320)
 
 
 def _held_out(decision: Decision | None) -> pd.DataFrame | None:

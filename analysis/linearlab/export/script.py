@@ -33,7 +33,7 @@ def _in_memory(fit: Fit, naming: list[str]) -> list[str]:
         _call("fit = ll.fit", ["table", repr(fit.spec.formula)], fit.spec.options),
     ]
     if fit.decision and fit.decision.policy:
-        lines.append(_call("fit = ll.choose_threshold", ["table", "fit"], fit.decision.policy.options))
+        lines.append(_call("fit = ll.choose_threshold", ["fit"], fit.decision.policy.options))
     return [*lines, "print(fit)"]
 
 

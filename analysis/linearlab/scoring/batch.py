@@ -10,11 +10,12 @@ import pyarrow.compute as pc
 
 from linearlab.design.columns import numbers_of
 from linearlab.findings import Finding, quoted
-from linearlab.model import Model
+from linearlab.model import Model, prediction
+from linearlab.model.new_rows import optional_column
 from linearlab.scoring.drift import drift_counts
-from linearlab.scoring.realised import optional_column, realised
+from linearlab.scoring.realised import realised
 from linearlab.scoring.summary import Summary
-from linearlab.tables import conform, label_key
+from linearlab.tables import label_key
 
 TOP_TERMS = 3
 
@@ -29,22 +30,17 @@ class Batch:
 
     @property
     def rows(self) -> pd.DataFrame:
-        return pd.concat([self.cells, self.added.rename(columns=_renamed(self.cells, self.added))], axis=1)
+        return pd.concat([self.cells, self.added.rename(columns=free_names(self.cells, self.added))], axis=1)
 
 
 def score_batch(model: Model, cells: pd.DataFrame) -> Batch:
-    typed, unreadable = conform(cells, model.columns, model.preparation)
-    weights = model.spec.weights and optional_column(model, cells, model.spec.weights)
-    # Typed columns are quick to read again, but only the text can say why a cell was unreadable.
-    source = cells if unreadable else typed
-    if isinstance(weights, pd.Series):
-        source = source.assign(**{str(model.spec.weights): weights})
-    added = model.predict(source, intervals=True)
+    new = prediction.read(model, cells)
+    added = prediction.predict(model, new, intervals=True)
     is_scored = added["prediction"].notna().to_numpy()
     if model.equation.encoding.predictors:
-        added.insert(len(added.columns) - 1, "top_terms", top_terms(model.contributions(typed), is_scored))
+        added.insert(len(added.columns) - 1, "top_terms", top_terms(prediction.contributions(model, new), is_scored))
 
-    frequency = optional_column(model, cells, model.spec.frequency) if model.spec.frequency else None
+    frequency = optional_column(cells, model.spec.frequency, model.preparation)
     counts = np.ones(len(cells)) if frequency is None else np.nan_to_num(numbers_of(frequency)).clip(0)
     notes = added["note"]
     summary = Summary(
@@ -53,9 +49,9 @@ def score_batch(model: Model, cells: pd.DataFrame) -> Batch:
         scored=int(is_scored.sum()),
         predicted=_predicted(model, added),
         notes=Counter(notes[notes != ""].value_counts().to_dict()),
-        counts=drift_counts(model, typed, counts),
+        counts=drift_counts(model, new.typed, counts),
         realised=realised(model, cells, added, counts),
-        findings=_clash(_renamed(cells, added)),
+        findings=_clash(free_names(cells, added)),
     )
     return Batch(cells, added, summary)
 
@@ -69,19 +65,21 @@ def _predicted(model: Model, added: pd.DataFrame) -> np.ndarray:
 
 def top_terms(contributions: pd.DataFrame, is_scored: np.ndarray) -> pd.api.extensions.ExtensionArray:
     """For each row, a text such as 'age (+1.2) | region (-0.4)': the terms that move it furthest from the average."""
-    parts = np.where(is_scored[:, None], np.nan_to_num(contributions.to_numpy(), posinf=0, neginf=0), 0)
-    sizes, rows, names = np.abs(parts), np.arange(len(parts)), pa.array(list(contributions.columns), pa.string())
-    pieces = []
+    parts = np.array(contributions, order="C")
+    parts[~(np.isfinite(parts) & is_scored[:, None])] = 0
+    sizes, rows, names, pieces = np.abs(parts), np.arange(len(parts)), list(contributions.columns), []
     for rank in range(min(TOP_TERMS, len(names))):
         term = sizes.argmax(axis=1)
-        # Rounding leaves few different figures, so each is put into words once.
-        codes, figures = pd.factorize(_two_figures(parts[rows, term]))
-        texts = pa.array([f" ({figure:+.10g})" for figure in figures], pa.string())
-        label = pc.binary_join_element_wise(" | " if rank else "", names, "")
-        pieces += [label.take(pa.array(term, mask=sizes[rows, term] <= 0)), texts.take(codes)]
-        pieces[-1] = pc.if_else(pieces[-2].is_valid(), pieces[-1], None)
+        # Rounding leaves few different pairs of term and figure, so each is put into words once.
+        rounded, figures = pd.factorize(_two_figures(parts[rows, term]))
+        codes, pairs = pd.factorize(rounded * len(names) + term)
+        texts = [
+            f"{' | ' if rank else ''}{names[at]} ({figure:+.10g})" if figure else ""
+            for at, figure in zip((pairs % len(names)).tolist(), figures[pairs // len(names)].tolist(), strict=True)
+        ]
+        pieces.append(pa.array(texts, pa.string()).take(codes))
         sizes[rows, term] = -1
-    return pd.array(pc.binary_join_element_wise(*pieces, "", null_handling="replace"), dtype="str")
+    return pd.array(pc.binary_join_element_wise(*pieces, ""), dtype="str")
 
 
 def _two_figures(values: np.ndarray) -> np.ndarray:
@@ -89,7 +87,7 @@ def _two_figures(values: np.ndarray) -> np.ndarray:
     return np.round(values / unit) * unit
 
 
-def _renamed(cells: pd.DataFrame, added: pd.DataFrame) -> dict[str, str]:
+def free_names(cells: pd.DataFrame, added: pd.DataFrame) -> dict[str, str]:
     """New names for the added columns that the file has already."""
     taken, renamed = set(map(label_key, cells.columns)), {}
     for name in added.columns:

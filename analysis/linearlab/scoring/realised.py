@@ -11,13 +11,12 @@ from linearlab.decisions.curve import Tally, ThresholdCurve
 from linearlab.decisions.metrics import Point, share
 from linearlab.design.columns import factorized, numbers_of, positions_among
 from linearlab.design.rows import Array
-from linearlab.findings import InputError
 from linearlab.model import Model
+from linearlab.model.new_rows import optional_column
 from linearlab.model.wording import number
-from linearlab.tables import Kind, conform
 
-# The area under the ROC curve is counted in steps of 1/1024 in the log odds, from -32 to 32.
-_STEPS, _REACH = 1024, 32
+# The area under the ROC curve is counted in steps of 1/256 in the log odds, from -32 to 32.
+_STEPS, _REACH = 256, 32
 _BINS = 2 * _REACH * _STEPS
 
 
@@ -105,18 +104,10 @@ def metric_texts(metrics: dict[str, float]) -> dict[str, str]:
     return {_METRICS[name][0]: _METRICS[name][1](value) for name, value in metrics.items()}
 
 
-def optional_column(model: Model, cells: pd.DataFrame, name: str, kind: Kind = "number") -> pd.Series | None:
-    """A column that scoring can do without, read as in training."""
-    try:
-        return conform(cells, {name: kind}, model.preparation)[0][name]
-    except InputError:
-        return None
-
-
 def realised(model: Model, cells: pd.DataFrame, added: pd.DataFrame, counts: Array) -> Realised | None:
     """None if the rows have no response column."""
     is_label = any(isinstance(label, str | bool) for label in model.response.classes[1:])
-    response = optional_column(model, cells, model.response.column, "label" if is_label else "number")
+    response = optional_column(cells, model.response.column, model.preparation, "label" if is_label else "number")
     if response is None:
         return None
     counts = counts * added["prediction"].notna().to_numpy()
@@ -148,11 +139,11 @@ def _classes(model: Model, response: pd.Series, added: pd.DataFrame, counts: Arr
 
 def _amounts(model: Model, actual: Array, cells: pd.DataFrame, added: pd.DataFrame, counts: Array) -> Amounts | None:
     weights, spec = counts, model.spec
-    if spec.weights and (column := optional_column(model, cells, spec.weights)) is not None:
+    if (column := optional_column(cells, spec.weights, model.preparation)) is not None:
         weights = weights * numbers_of(column)
     with np.errstate(all="ignore"):
         if spec.trials:
-            if (column := optional_column(model, cells, spec.trials)) is None:
+            if (column := optional_column(cells, spec.trials, model.preparation)) is None:
                 return None
             weights = weights * numbers_of(column)
             are_shares = (actual % 1 > 0).any() and not (actual > 1).any()

@@ -9,7 +9,6 @@ from os import PathLike
 from pathlib import Path
 from typing import IO, Any
 
-import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -23,6 +22,10 @@ from linearlab.tables.limits import THREADS
 from linearlab.tables.preparation import Style
 from linearlab.tables.source import File
 from linearlab.tables.writing import csv_header, csv_rows
+
+# Each holds a stretch of rows, and more than this would only wait for the writer.
+_SCORERS = min(THREADS, 3)
+_MOST_ROWS = 50_000
 
 Progress = Callable[[float], object]
 
@@ -60,13 +63,15 @@ def batches(model: Model, file: File, progress: Progress | None = None, **option
         findings = (*state.get("findings", ()), *batch.summary.findings)
         return replace(batch, summary=replace(batch.summary, findings=findings))
 
-    with ThreadPoolExecutor(THREADS) as pool:
+    with ThreadPoolExecutor(_SCORERS) as pool:
         for cells in stream_cells(file, **options):
             # pandas would copy the attributes at every step.
             state, cells.attrs = cells.attrs, {}
-            waiting.append((pool.submit(score_batch, model, cells), state))
-            if len(waiting) > THREADS:
-                yield oldest()
+            for start in range(0, len(cells), _MOST_ROWS):
+                part = cells.iloc[start : start + _MOST_ROWS].reset_index(drop=True)
+                waiting.append((pool.submit(score_batch, model, part), state))
+                if len(waiting) > _SCORERS:
+                    yield oldest()
         while waiting:
             yield oldest()
 
@@ -82,12 +87,13 @@ def _reading_as_told(model: Model, told: Preparation) -> Model:
 
 
 def write_csv(scored: Iterable[Batch], sink: IO[bytes]) -> Summary:
-    def write(rows: pd.DataFrame) -> None:
+    def write(batch: Batch) -> None:
+        rows = batch.rows
         if not sink.tell():
             sink.write(csv_header(rows.columns))
         sink.write(csv_rows(rows))
 
-    return summarised(scored, lambda batch: write(batch.rows))
+    return summarised(scored, write)
 
 
 def write_parquet(scored: Iterable[Batch], sink: IO[bytes]) -> Summary:
