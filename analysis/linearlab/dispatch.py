@@ -4,6 +4,7 @@ from typing import Any
 
 from linearlab import distributed, fitting
 from linearlab.fitting import Fit
+from linearlab.model.decision import Policy
 from linearlab.spec import Spec
 
 
@@ -15,3 +16,14 @@ def fit(data: Any, formula: str, model: str = "linear", **options: Any) -> Fit:
     if distributed.is_partitioned(data):
         return distributed.fit_partitioned(data, Spec.of(formula, model=model, **options))
     return fitting.fit(data, formula, model, **options)
+
+
+def choose_threshold(fit: Fit, rule: str = "f_beta", target: float | None = None, **options: Any) -> Fit:
+    """The fit with its threshold, guarantee and curve, ready to save. The options are the fields of `Policy`."""
+    if fit.problem.is_in_memory:
+        from linearlab.decisions import choose
+
+        return choose.choose_threshold(fit, rule, target, **options)
+    from linearlab.distributed.held_out import with_threshold
+
+    return with_threshold(fit, Policy.of(rule=rule, target=target, **options))

@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
+import dask
 from dask.system import CPU_COUNT
 from distributed import Client, LocalCluster
 from distributed.system import MEMORY_LIMIT
@@ -14,6 +15,9 @@ from linearlab.findings import InputError
 
 _SECONDS_TO_CONNECT = 10
 _WORKER_BYTES = 2 * 10**9
+# By Dask's default the allocator hands every block's arrays back to the system, and asking again doubles a pass's time.
+_ALLOCATOR = {"MALLOC_TRIM_THRESHOLD_": 2**28, "MALLOC_MMAP_THRESHOLD_": 2**25}
+_WORKER_ENVIRONMENT = "distributed.nanny.pre-spawn-environ"
 
 
 @contextmanager
@@ -30,14 +34,15 @@ def connected(address: str | None) -> Iterator[Client]:
 def local_cluster(**options: Any) -> LocalCluster:
     """A process for each core, as memory allows. Dask runs whatever it is sent, so it listens on loopback only."""
     defaults = {"n_workers": max(min(CPU_COUNT, MEMORY_LIMIT // _WORKER_BYTES), 1), "threads_per_worker": 1}
-    return LocalCluster(
-        host="127.0.0.1",
-        dashboard_address=None,
-        # Even with no dashboard, the scheduler serves health checks over HTTP.
-        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
-        silence_logs=logging.CRITICAL,
-        **defaults | options,
-    )
+    with dask.config.set({_WORKER_ENVIRONMENT: dask.config.get(_WORKER_ENVIRONMENT) | _ALLOCATOR}):
+        return LocalCluster(
+            host="127.0.0.1",
+            dashboard_address=None,
+            # Even with no dashboard, the scheduler serves health checks over HTTP.
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+            silence_logs=logging.CRITICAL,
+            **defaults | options,
+        )
 
 
 def _client_of(address: str) -> Client:
@@ -57,10 +62,11 @@ def _check_workers(client: Client) -> None:
         except PackageNotFoundError:
             return None
 
-    versions = client.run(installed)
-    if not versions:
-        raise InputError("The Dask scheduler has no workers. Start some with `dask worker ADDRESS`.")
-    for worker, found in versions.items():
+    try:
+        client.wait_for_workers(1, _SECONDS_TO_CONNECT)
+    except TimeoutError:
+        raise InputError("The Dask scheduler has no workers. Start some with `dask worker ADDRESS`.") from None
+    for worker, found in client.run(installed).items():
         if found != installed():
             raise InputError(
                 f"The worker at {worker} has {f'Linear Lab {found}' if found else 'no Linear Lab'}. "

@@ -1,6 +1,7 @@
 """Cuts a file into pieces that a worker can hold, each read by the rules of `read_table`."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from math import ceil
 from pathlib import Path
@@ -48,7 +49,7 @@ class ParquetPiece:
             except (pa.ArrowInvalid, pa.ArrowNotImplementedError, OSError):
                 raise InputError(DAMAGED) from None
             frame = frame_of(cells)
-            for name in self.keys.keys() & columns - set(frame):
+            for name in set(columns) - set(frame):
                 frame[name] = pd.Series(self.keys[name], range(len(cells)), "str")
             return typed_table(frame, preparation) if preparation.options else Table(frame)
 
@@ -74,12 +75,8 @@ class TextPiece:
         return replace(table, frame=table.frame[columns], source=None)
 
     def _table(self, preparation: Preparation) -> Table | None:
-        with located(self.place):
-            try:
-                return read_table(self._content(), **dict(preparation) | dict(self.options))
-            except InputError as error:
-                if str(error) != NO_ROWS:
-                    raise
+        with located(self.place), unless_empty():
+            return read_table(self._content(), **dict(preparation) | dict(self.options))
         return None
 
     def _content(self) -> Path | bytes:
@@ -102,7 +99,7 @@ def pieces_of(path: Path, name: Path, preparation: Preparation, most_bytes: int)
         if is_plain and content.kind == "parquet":
             return list(_row_groups(path, name))
         if is_plain and content.kind == "text" and content.packed_size > most_bytes:
-            text = Delimited.open(content.stream, preparation)
+            text = Delimited.open(content, preparation)
             if '\n"'.encode(text.text.encoding).endswith(b'\n"'):  # In UTF-16, these bytes are not line ends or quotes.
                 step = content.packed_size // ceil(content.packed_size / most_bytes)
                 return list(_stretches(TextPiece(path, place), text, content.stream, step))
@@ -150,6 +147,16 @@ def _stretches(whole: TextPiece, text: Delimited, stream: IO[bytes], step: int) 
             piece = replace(piece, place=place, head=head)
         else:
             piece = replace(piece, place=place, options=options | {"header": 0})
+
+
+@contextmanager
+def unless_empty() -> Iterator[None]:
+    """One file among many may have no rows."""
+    try:
+        yield
+    except InputError as error:
+        if str(error) != NO_ROWS:
+            raise
 
 
 def _check_present(columns: list[str], present: list[str]) -> None:

@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import TypeVar
 
 from linearlab.distributed.folders import listed
+from linearlab.distributed.pieces import unless_empty
 from linearlab.distributed.tasks import located, results, task
 from linearlab.findings import InputError
 
@@ -27,7 +28,10 @@ def scored(files: str | PathLike[str], output: Path, score_one: Callable[[Path, 
         with TemporaryDirectory(prefix=".draft-", dir=output.parent) as folder:
             drafts = {path: Path(folder, f"{number}{targets[path].suffix}") for number, path in enumerate(targets)}
             jobs = [partial(_score, score_one, listing.names[path], path, draft) for path, draft in drafts.items()]
-            found = results([task(job) for job in jobs], "Scoring the files")
+            outcomes = zip(targets, results([task(job) for job in jobs], "Scoring the files"), strict=True)
+            found = {path: result for path, outcome in outcomes for result in outcome}
+            if not (drafts := {path: drafts[path] for path in found}):
+                raise InputError(f"The files in '{files}' have no rows. Export them again with their rows.")
             if is_joined:
                 _joined({listing.names[path]: draft for path, draft in drafts.items()}).replace(output)
             else:
@@ -38,7 +42,7 @@ def scored(files: str | PathLike[str], output: Path, score_one: Callable[[Path, 
         raise InputError(
             f"'{output}' cannot be written: {error.strerror or error}. Choose a place that every worker shares."
         ) from None
-    return dict(zip(targets, found, strict=True))
+    return found
 
 
 def _target(name: Path, is_joined: bool) -> Path:
@@ -58,9 +62,11 @@ def _check_output(output: Path, source: Path, targets: Mapping[Path, Path], is_j
         raise InputError(f"'{output}' holds other files, such as '{min(stale).name}'. Choose a new or empty folder.")
 
 
-def _score(score_one: Callable[[Path, Path], Result], name: Path, path: Path, draft: Path) -> Result:
-    with located(f"'{name}'"):
-        return score_one(path, draft)
+def _score(score_one: Callable[[Path, Path], Result], name: Path, path: Path, draft: Path) -> list[Result]:
+    """Nothing for a file with no rows, as Spark and Dask write for an empty partition."""
+    with located(f"'{name}'"), unless_empty():
+        return [score_one(path, draft)]
+    return []
 
 
 def _joined(drafts: Mapping[Path, Path]) -> Path:

@@ -30,7 +30,7 @@ def request_for(request: Request, frame: pd.DataFrame) -> Request:
 
 def order_of(rows: Rows) -> int:
     """Changes if the rows come in another order."""
-    return crc32(np.ascontiguousarray(rows.y))
+    return crc32(rows.y.tobytes())
 
 
 @dataclass(frozen=True, eq=False)

@@ -27,7 +27,7 @@ from linearlab.design.problem import (
 )
 from linearlab.design.request import Request, read_request
 from linearlab.design.response import Tally
-from linearlab.design.rows import Array, Rows
+from linearlab.design.rows import Array, Rows, is_ones
 from linearlab.design.threads import add, one_blas_thread
 from linearlab.distributed.partitions import Partitions
 from linearlab.distributed.source import Coding, Partition, PartitionedRows, order_of, request_for
@@ -129,7 +129,7 @@ def _survey(whole: Request, quota: int, place: str, frame: pd.DataFrame) -> _Sur
         rows, levels = rows_of(request, values), {column: found for column, (_, found) in values.labels.items()}
         _check_level_counts(request, levels)
     categoricals = [column for column in levels if isinstance(frame[column].dtype, pd.CategoricalDtype)]
-    numbered = rows if request.spec.cluster else replace(rows, cluster=np.arange(rows.size))
+    sample = (rows if request.spec.cluster else replace(rows, cluster=np.arange(rows.size))).sample(quota)
     summary = Summary(
         rows_read=len(frame),
         size=rows.size,
@@ -139,7 +139,7 @@ def _survey(whole: Request, quota: int, place: str, frame: pd.DataFrame) -> _Sur
         orders={column: factorized(frame[column])[1] for column in categoricals},
         class_weights=np.bincount(rows.y, rows.weights) if request.has_classes else None,
         tally=None if request.has_classes else Tally.of(rows.y, rows.trials),
-        sample=_with_frequency(numbered.sample(quota)),
+        sample=replace(sample, frequency=sample.counts),
         order=order_of(rows),
     )
     return _Surveyed(summary, _detached(rows.without_predictors()))
@@ -162,14 +162,10 @@ def _check_level_counts(request: Request, levels: dict[str, list[Label]]) -> Non
         learn_classes(request, levels, np.ones(len(classes)))
 
 
-def _with_frequency(sample: Rows) -> Rows:
-    return replace(sample, frequency=sample.counts)
-
-
 def _detached(rows: Rows) -> Rows:
     """A view of a column would keep the whole frame in memory."""
-    views = {name: v for name, v in vars(rows).items() if isinstance(v, np.ndarray) and v.strides != (0,)}
-    return replace(rows, **deepcopy(views))
+    copy = deepcopy(rows)
+    return replace(copy, weights=rows.weights) if is_ones(rows.weights) else copy
 
 
 def _merged_levels(column: str, summaries: Sequence[Summary], is_filled: bool) -> tuple[list[Label], list[Array]]:

@@ -1,6 +1,7 @@
 """Runs tasks on whichever Dask scheduler is in use, with a progress bar on standard error."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import reduce
@@ -93,6 +94,8 @@ def _deaths_explained() -> Iterator[None]:
             "Workers died again and again on the same partition, most likely for lack of memory. "
             "Use smaller files, row groups or partitions, or give each worker more memory."
         ) from None
+    except CancelledError:
+        raise InputError("The Dask cluster has gone away. Connect to a running one, and fit again.") from None
 
 
 @sizeof.register((Rows, Table))
