@@ -111,7 +111,7 @@ def test_labels_stay_as_written(cells):
 
 
 def test_spellings_of_a_label_are_merged_unless_it_is_text():
-    cells = ["Köln", "KÖLN ", "Ko\u0308ln", "Bonn", " bonn", "Bonn"]
+    cells = ["Köln", "KÖLN ", "Ko\u0308ln", "Bonn", " bonn.", "Bonn"]
     table = read(cells)
     assert list(table.frame["x"]) == ["Köln"] * 3 + ["Bonn"] * 3
     assert "'KÖLN'" in table.findings[0].message

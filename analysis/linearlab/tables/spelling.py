@@ -13,11 +13,11 @@ NO = frozenset(
 )
 
 SPREADSHEET_ERROR = r"#(n/a|nv|name\?|[^ ]+!|##+)|err:\d+"
-NOT_AVAILABLE = frozenset(["na", "n/a", "n.a.", "nan", "<na>", "nat", "null", r"\n", "?"])
+NOT_AVAILABLE = frozenset(["na", "n/a", "n.a", "nan", "<na>", "nat", "null", r"\n", "?"])
 # These are missing among numbers or dates, where they cannot be labels.
 NO_VALUE = (
     NOT_AVAILABLE
-    | {"", ".", "..", "...", "…", "-", "--", "---", "–", "—", ":", "*", "***", "-nan", "n.a", "n/d", "n.d.", "nd"}
+    | {"", ".", "..", "...", "…", "-", "--", "---", "–", "—", ":", "*", "***", "-nan", "n.a.", "n/d", "n.d.", "nd"}
     | {"none", "nil", "missing", "unknown", "not available", "not applicable", "no data", "(blank)", "(null)", "k.a."}
 )
 
@@ -31,10 +31,10 @@ def tidy(text: str) -> str:
 
 
 def label_key(value: object) -> str:
-    """Equal for labels that differ only by case, padding or Unicode form, and for 1, 1.0 and '1'."""
+    """Equal for labels that differ only by case, padding, Unicode form or a full stop, and for 1, 1.0 and '1'."""
     text = " ".join(tidy(unicodedata.normalize("NFKC", str(value))).casefold().split())
     whole = _WHOLE_WITH_POINT.fullmatch(text)
-    return whole[1] if whole else text
+    return whole[1] if whole else text.removesuffix(".") if text[-2:-1].isalpha() else text
 
 
 def is_affirmative(label: object) -> bool:
