@@ -6,7 +6,6 @@ import pandas as pd
 import streamlit as st
 
 from linearlab.figures.columns import correlation_map
-from linearlab.figures.numbers import number
 from linearlab.figures.theme import BLUE, ORANGE
 from linearlab.findings import counted
 from linearlab.tables import Table
@@ -69,8 +68,7 @@ def describe(column: Profile) -> str:
     if column.kind == "date":
         return f"{column.spread[0].date()} to {column.spread[-1].date()}"
     # Four-digit numbers may be years, which take no comma.
-    grouping = "," if column.spread[-1] >= 10_000 else ""
-    low, middle, high = (number(value).replace(",", grouping) for value in column.spread)
+    low, middle, high = (f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:.5g}" for value in column.spread)
     return f"{low} to {high}, median {middle}"
 
 
