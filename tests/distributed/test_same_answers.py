@@ -52,11 +52,10 @@ def test_more_rows_than_the_sample_take_six_passes_or_so(many_claims, compare, c
     pd.testing.assert_frame_equal(found.marginal_effects(), expected.marginal_effects(), rtol=1e-5, atol=1e-6)
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_any_partitioning_and_order(claims, compare, seed):
-    rng = np.random.default_rng(seed)
-    frame = claims.sort_values(["level", "plan"][seed])
-    compare(frame, "level ~ x + region*plan", np.sort(rng.random(70)), cluster="broker")
+@pytest.mark.parametrize(("order", "count"), [("level", 66), ("plan", 7), ("broker", 3)])
+def test_any_partitioning_and_order(claims, compare, order, count):
+    shares = np.sort(np.random.default_rng(count).random(count))
+    compare(claims.sort_values(order), "level ~ x + region*plan", shares, cluster="broker")
 
 
 def test_a_class_that_most_partitions_lack(claims, compare):

@@ -1,14 +1,17 @@
 """Connects to a Dask cluster, or starts one on this machine."""
 
+import asyncio
 import logging
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
 import dask
 from dask.system import CPU_COUNT
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, Security
+from distributed.comm import connect
 from distributed.system import MEMORY_LIMIT
 
 from linearlab.findings import InputError
@@ -26,7 +29,9 @@ def connected(address: str | None) -> Iterator[Client]:
         if address is None:
             yield stack.enter_context(Client(stack.enter_context(local_cluster())))
         else:
-            client = stack.enter_context(_client_of(address))
+            with ThreadPoolExecutor(1) as pool:  # A notebook's own thread has an event loop already.
+                pool.submit(asyncio.run, _check_scheduler(address)).result()
+            client = stack.enter_context(Client(address))
             _check_workers(client)
             yield client
 
@@ -45,9 +50,11 @@ def local_cluster(**options: Any) -> LocalCluster:
         )
 
 
-def _client_of(address: str) -> Client:
+async def _check_scheduler(address: str) -> None:
+    """Before a Client is made: one that fails to connect stays the default, and later fits wait for it for ever."""
     try:
-        return Client(address, timeout=_SECONDS_TO_CONNECT)
+        channel = await connect(address, _SECONDS_TO_CONNECT, **Security().get_connection_args("client"))
+        await channel.close()
     except (OSError, ValueError, TypeError):
         raise InputError(
             f"No Dask scheduler answers at '{address}'. Give the address that `dask scheduler` printed, such as "

@@ -11,7 +11,7 @@ import dask
 from dask.callbacks import Callback
 from dask.delayed import Delayed
 from dask.sizeof import sizeof
-from distributed import KilledWorker, as_completed, default_client, futures_of
+from distributed import Client, KilledWorker, as_completed, futures_of
 from tqdm import tqdm
 
 from linearlab.design.rows import Rows
@@ -33,7 +33,7 @@ class _Sealed:
 
 def has_cluster() -> bool:
     try:
-        return default_client() is not None
+        return Client.current() is not None
     except ValueError:
         return False
 
