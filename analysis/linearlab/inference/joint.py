@@ -10,6 +10,7 @@ from linearlab.design.encoding import Encoding
 from linearlab.design.layout import Design, Layout
 from linearlab.design.problem import Problem
 from linearlab.design.rows import Array, Rows
+from linearlab.findings import InputError
 from linearlab.inference.coefficients import as_frame, contrast_columns, uses_profile
 from linearlab.inference.covariance import Covariance
 from linearlab.inference.profile import likelihood_ratio
@@ -75,8 +76,11 @@ def _rise_in_deviance(problem: Problem, estimate: Estimate, dropped: Sequence[in
     kept = [term for number, term in enumerate(problem.encoding.terms) if number not in dropped]
     if not kept:
         return np.nan
-    design = Design.of(problem.encoding.keeping(kept), problem.source)
-    return maximum_likelihood(start_for(design, estimate.likelihood), estimate.likelihood).deviance - estimate.deviance
+    try:
+        start = start_for(Design.of(problem.encoding.keeping(kept), problem.source), estimate.likelihood)
+        return maximum_likelihood(start, estimate.likelihood).deviance - estimate.deviance
+    except InputError:  # The smaller model cannot be fitted; the other terms' tests still stand.
+        return np.nan
 
 
 def effects_within_levels(problem: Problem, estimate: Estimate, covariance: Covariance) -> pd.DataFrame:

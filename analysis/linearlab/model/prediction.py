@@ -74,7 +74,9 @@ def _outcomes(model: "Model", mean: Array) -> dict[str, Any]:
         chosen, columns = probability >= decision.threshold, {"probability": probability}
         if model.decision:
             columns["flag"] = pd.arrays.BooleanArray(chosen, ~scored)
-    labels = pd.Series(classes) if scored.all() else pd.Series(classes).convert_dtypes(convert_string=False)
+    labels = pd.Series(classes)
+    if not scored.all() and labels.dtype != "str":
+        labels = labels.convert_dtypes()
     return {"prediction": labels.array.take(np.where(scored, chosen, -1), allow_fill=True)} | columns
 
 

@@ -14,6 +14,8 @@ Loss = Callable[[Array, bool], Evaluation]
 _MOST_STEPS = 200
 _MOST_HALVINGS = 30
 _FAR = 0.3
+_SHORT = 0.01
+_PRECISION = 1e-9  # Of the largest coefficient: a shorter step can be rounding error.
 _LONGEST_STEP = 5.0
 
 
@@ -64,18 +66,22 @@ def iterates(loss: Loss, start: Array, reach: Array, effort: Effort, inverse: Ar
         assert inverse is not None
         step = -inverse @ value.gradient
         size = float(np.abs(step * reach).max())
-        converged = size <= effort.tolerance and (is_fresh or not effort.exact_end)
+        largest = np.abs(point * reach).max()
+        tolerance = max(effort.tolerance, _PRECISION * largest)
+        converged = size <= tolerance and (is_fresh or not effort.exact_end)
         yield Iterate(point, value, inverse, step, size, converged)
         if converged:
             return
 
         next_size = size * min(size / previous_size, 1.0) if count else size
-        ending = effort.exact_end and next_size <= effort.tolerance
+        ending = effort.exact_end and next_size <= tolerance
         refresh = ending or size > _FAR or count < effort.fresh_steps or count % 20 == 19
-        step = step * min(1.0, max(_LONGEST_STEP, np.abs(point * reach).max()) / max(size, 1e-300))
+        step = step * min(1.0, max(_LONGEST_STEP, largest) / max(size, 1e-300))
         for halvings in range(_MOST_HALVINGS):
             trial = loss(point + step, refresh and not halvings)
-            if _is_finite(trial) and trial.loss <= value.loss + 1e-11 * abs(value.loss) + 1e-13:
+            # Over a short step the fall in the loss can drown in rounding, but the slopes at both ends still show it.
+            is_downhill = size < _SHORT and (trial.gradient + value.gradient) @ step <= 0
+            if _is_finite(trial) and (is_downhill or trial.loss <= value.loss + 1e-11 * abs(value.loss) + 1e-13):
                 break
             step = step / 2
         else:

@@ -23,7 +23,8 @@ from linearlab.solvers.newton import Loss, bfgs_update
 
 FOLDS = 5
 _PATH_STEPS = 40
-_MOST_STEPS = 100
+_MOST_STEPS = 200
+_MOST_HALVINGS = 30
 _PATIENCE = 6  # The path ends once the held-out error has failed to improve for this many penalties.
 
 
@@ -82,23 +83,27 @@ class _Task:
         return proposal
 
     def path(self, penalties: Array, beta: Array, unit: float, tolerance: float) -> Iterator[Array]:
+        """The minimum for each penalty in turn, each starting from the last. It ends early if one cannot be found."""
         value = self.loss(beta, True)
         hessian, anchor = value.hessian, beta
         reach = np.where(self.spread > 0, self.spread, 1.0) / unit
-        for penalty in penalties:
+        for penalty in penalties if np.isfinite(value.loss) else ():
             for count in range(_MOST_STEPS):
                 assert hessian is not None
                 step = self.proposal(penalty, beta, value.gradient, hessian) - beta
-                if isinstance(self.loss, Quadratic) or np.abs(step * reach).max() < tolerance:
+                total = value.loss + self.charge(penalty, beta)
+                # The second test ends the slide of an intercept whose class is missing from a fold.
+                is_found = np.abs(step * reach).max() < tolerance or step @ hessian @ step < 1e-5 * tolerance**2 * total
+                if is_found or isinstance(self.loss, Quadratic):
                     break
-                refresh = np.abs((beta + step - anchor) * reach).max() > 0.15 or count % 4 == 3
-                ceiling = (value.loss + self.charge(penalty, beta)) * (1 + 1e-11)
-                while (
-                    not (trial := self.loss(beta + step, refresh)).loss + self.charge(penalty, beta + step) <= ceiling
-                ):
+                refresh = np.abs((beta + step - anchor) * reach).max() > 0.15 or count % 10 == 9
+                for _ in range(_MOST_HALVINGS):
+                    trial = self.loss(beta + step, refresh)
+                    if trial.loss + self.charge(penalty, beta + step) <= total * (1 + 1e-9):
+                        break
                     step = step / 2
-                    if np.abs(step * reach).max() < 1e-14:
-                        return
+                else:
+                    return
                 beta = beta + step
                 # BFGS is symmetric in the step and the change, so the same update serves the Hessian itself.
                 hessian = trial.hessian if refresh else bfgs_update(hessian, trial.gradient - value.gradient, step)
@@ -114,6 +119,10 @@ class _Task:
 def penalised(null: Estimate, design: Design, method: str, penalty: float | None, is_quadratic: bool) -> Estimate:
     """`null` is the fit of the intercept alone, or a zero estimate if there is none."""
     likelihood, width = null.likelihood, design.width
+    if not np.isfinite(null.deviance):
+        raise InputError(
+            f"With this link, {method} needs an intercept and a response with a possible mean. Use the default link."
+        )
     origin = np.zeros((likelihood.equations, width))
     origin[:, 0] = null.written(null.beta) if design.layout.encoding.intercept else 0
     start = origin.ravel()
@@ -154,7 +163,7 @@ def penalised(null: Estimate, design: Design, method: str, penalty: float | None
     chosen = int((errors @ weights).argmin()) if penalty is None else len(penalties) - 1
 
     betas = np.array(list(whole.path(penalties, start, unit, 2e-3)))
-    exact = list(whole.path(penalties[[chosen]], betas[chosen], unit, 1e-8)) if len(betas) > chosen else []
+    exact = list(whole.path(penalties[[chosen]], betas[chosen], unit, 1e-7)) if len(betas) > chosen else []
     if not exact:
         raise NotConverged(likelihood)
     betas[chosen], shown = exact[0], slice(len(betas))
