@@ -5,12 +5,13 @@ from pathlib import Path
 import streamlit as st
 
 from pages.ui import server
+from pages.ui.loading import read_requested
 
 LOGO = Path(__file__).parent / "pages" / "ui" / "logo.svg"
 PAGES = {
     "data": ("Data", "table"),
     "regression": ("Regression", "trending_up"),
-    "logistic": ("Logistic", "line_curve"),
+    "logistic": ("Logistic", "percent"),
     "glm": ("GLM", "functions"),
     "lda": ("LDA", "scatter_plot"),
     "imbalance": ("Imbalance", "balance"),
@@ -24,12 +25,12 @@ def main() -> None:
     st.logo(LOGO)
     pages = [
         st.Page(f"pages/{name}.py", title=title, icon=f":material/{icon}:", default=name == "data")
-        if (LOGO.parents[1] / f"{name}.py").exists()
-        else st.Page(lambda: st.title("To come"), title=title, url_path=name, default=name == "data")  # type: ignore
         for name, (title, icon) in PAGES.items()
     ]
     page = st.navigation(pages, position="top")
     st.set_page_config(page_title=f"{page.title} · Linear Lab")
+    if page.url_path:  # The visitor may have left the Data page while their upload was being read.
+        read_requested()
     page.run()
 
 

@@ -73,7 +73,7 @@ def motor_policies(rows: int = 8000, seed: int = 2) -> pd.DataFrame:
     )
 
 
-def collinear(seed: int = 0) -> pd.DataFrame:
+def collinear(seed: int = 3) -> pd.DataFrame:
     i = np.arange(100)
     return pd.DataFrame(
         {"x1": 2 * i, "x2": i, "y": (i + 25 + np.random.default_rng(seed).uniform(0, 10, 100)).round(3)}

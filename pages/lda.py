@@ -1,12 +1,16 @@
 """Fisher's linear discriminant analysis, for two or more classes."""
 
+from contextlib import suppress
+
 import streamlit as st
 
+from linearlab.findings import InputError
 from pages.ui import lda_panels
 from pages.ui.draft import restore_form
 from pages.ui.export_panel import export_panel
 from pages.ui.form import fitted, model_form
 from pages.ui.ideas import lda_ideas
+from pages.ui.latest import keep_for_scoring
 from pages.ui.session import current_table, set_table
 from pages.ui.text import explained_errors, show_findings, show_heading
 
@@ -23,7 +27,8 @@ table = current_table("lda")
 show_heading("Linear discriminant analysis", table)
 with explained_errors():
     fit = fitted(table, model_form(table, "lda", ["lda"]))
-    with explained_errors():
+    keep_for_scoring(fit)
+    with suppress(InputError):  # The Summary tab says why a model cannot be cross-validated.
         lda_panels.show_accuracy(fit)
     show_findings(finding for finding in fit.findings if finding.code != "event")
     if fit.problem.response.is_binary and st.button("Choose a threshold for this model", icon=":material/balance:"):

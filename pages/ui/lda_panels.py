@@ -11,7 +11,7 @@ from linearlab.inference.discrimination import Discrimination
 from linearlab.model.wording import number, p_phrase
 from pages.ui.charts import show
 from pages.ui.session import about
-from pages.ui.text import literal, show_table
+from pages.ui.text import explained_errors, literal, show_table
 
 # Classification by LDA survives smaller differences in spread than this.
 _UNEQUAL_SPREAD = 2
@@ -59,7 +59,7 @@ def summary_panel(fit: Fit) -> None:
     right.markdown("**Confusion matrix**", help="Five-fold cross-validation: no row is judged by a model that saw it.")
     with left:
         show(loadings_chart(found), "loadings")
-    with right:
+    with right, explained_errors():
         show(confusion_chart(confusion_of(fit)), "confusion")
 
 
@@ -94,14 +94,16 @@ def covariance_panel(fit: Fit) -> None:
     spreads, box = about(fit, "spreads", lambda: (found.class_spreads, found.box_test))
     first = spreads.iloc[:, 0]
     widest, narrowest = literal(first.idxmax()), literal(first.idxmin())
-    if first.max() > _UNEQUAL_SPREAD * first.min() + 1e-6:
+    if first.max() <= _UNEQUAL_SPREAD * first.min() + 1e-6:
+        st.success(f"The classes spread alike along LD1: none is more than {_UNEQUAL_SPREAD} times as wide as another.")
+    elif box and box.p_value >= 0.05:
+        st.success("The classes differ in spread by no more than chance allows with so few rows.")
+    else:
         st.warning(
             f"The classes differ in spread: along LD1, {widest} has a standard deviation of {number(first.max())} and "
             f"{narrowest} of {number(first.min())}. LDA assumes one spread for all, so its probabilities may be off. "
             "Try logarithms of skewed columns, or the Logistic page, which does not assume it."
         )
-    else:
-        st.success(f"The classes spread alike along LD1: none is more than {_UNEQUAL_SPREAD} times as wide as another.")
     st.markdown("**Standard deviation of each class along each axis.** LDA treats them all as 1.")
     show_table(spreads)
     if box is None:

@@ -15,6 +15,12 @@ from playwright.sync_api import expect, sync_playwright
 ROOT = Path(__file__).parents[2]
 FAILURES = '[data-testid="stException"], .st-key-unexpected-error'
 IDLE = '[data-testid="stApp"][data-test-script-state="notRunning"][data-test-connection-state="CONNECTED"]'
+# WebGL in software for the 3-D views, and no way to reach any host but the test's own server.
+CHROMIUM_FLAGS = [
+    "--enable-unsafe-swiftshader",
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
 
 expect.set_options(timeout=30_000)
 
@@ -41,17 +47,17 @@ def _listens(port):
 
 
 class Dashboard:
-    """One visitor. `page` is the Playwright page; requests to any other server are blocked and noted."""
+    """One visitor. `page` is the Playwright page; requests to any other server are noted."""
 
     def __init__(self, browser, address, **context):
         self.address = address
         self.outside_requests = []
         self.page = browser.new_context(**{"viewport": {"width": 1280, "height": 900}} | context).new_page()
-        self.page.route(lambda url: urlsplit(url).netloc != urlsplit(address).netloc, self._block)
+        self.page.on("request", self._note)
 
-    def _block(self, route):
-        self.outside_requests.append(route.request.url)
-        route.abort()
+    def _note(self, request):
+        if urlsplit(request.url).netloc not in ("", urlsplit(self.address).netloc):
+            self.outside_requests.append(request.url)
 
     def open(self, path="/"):
         """Load an address afresh, which starts a new session."""
@@ -97,7 +103,7 @@ def browser():
     if not chromium:
         pytest.skip("Chromium is not on the PATH. On Debian: apt-get install chromium")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--enable-unsafe-swiftshader"])
+        yield playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
 
 
 @pytest.fixture(scope="session")

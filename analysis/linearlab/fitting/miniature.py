@@ -55,6 +55,21 @@ class Miniature:
         return estimate(self.problem)
 
     @cached_property
+    def unseparated(self) -> Self:
+        """This model less the terms that separate the outcomes, so that its loss has a lowest point to descend to."""
+        separation, encoding = self.estimate.separation, self.problem.encoding
+        if not separation or len(encoding.terms) <= 1 + encoding.intercept:
+            return self
+        pulls = np.abs(self.estimate.written(separation.limits[0])) * self.matrix.std().to_numpy()
+        culprit = encoding.terms[encoding.columns[pulls.argmax()].term]
+        kept = encoding.keeping([term for term in encoding.terms if term != culprit])
+        return type(self)(replace(self.problem, encoding=kept)).unseparated
+
+    @property
+    def terms(self) -> list[str]:
+        return [self.problem.encoding.term_name(term) for term in self.problem.encoding.terms]
+
+    @cached_property
     def terrain(self) -> Terrain:
         return terrain_of(self.problem, self.estimate)
 

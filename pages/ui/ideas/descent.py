@@ -6,6 +6,7 @@ from linearlab.figures.ideas.collinear import RATE, STEPS, Classic
 from linearlab.figures.ideas.race import Race
 from linearlab.findings import counted
 from linearlab.spec import Scaling
+from pages.ui.charts import show
 from pages.ui.examples import COLLINEAR
 from pages.ui.ideas.gallery import Lesson, explain, side_by_side
 from pages.ui.session import about
@@ -41,7 +42,7 @@ def solver_race(lesson: Lesson) -> None:
         )
         with st.popover("Tune"):
             settings = (_SCALINGS[scaling], *_tuning(lesson))
-    small = lesson.small.changed(method="lad") if loss == "Absolute" else lesson.small
+    small = lesson.small.changed(method="lad") if loss == "Absolute" else lesson.unseparated()
 
     def run() -> tuple[Race, dict]:
         race = Race(small, *settings)
@@ -51,17 +52,19 @@ def solver_race(lesson: Lesson) -> None:
     show_table(race.standings(), {"Iterations": "{:,}", "Milliseconds": "{:,.1f}", "Distance left": "{:.1e}"})
     for failed in {run.outcome: run for run in reversed(race.runs) if run.outcome != "converged"}.values():
         st.info(literal(failed.explanation))
-    for names in (["race-iterations", "race-paths"], ["race-time", "race-distance"]):
-        side_by_side({name: charts[name] for name in names if name in charts})
+    if "race-paths" in charts:
+        show(charts["race-paths"], "race-paths")
+    side_by_side({name: chart for name, chart in charts.items() if name != "race-paths"})
     st.caption(
         "The contours show the same race over two coefficients, with the others held at their best values. Distance "
-        "is the root mean square gap from the exact solution's linear predictor. An SGD iteration is a pass over the rows."
+        "is the root mean square gap from the exact solution's linear predictor. An SGD iteration is one pass "
+        "over the rows."
     )
     lesson.credit()
 
 
 def _tuning(lesson: Lesson) -> tuple[float | None, tuple[float, ...] | None, int]:
-    terms = len(lesson.small.coefficients)
+    terms = len(lesson.small.unseparated.coefficients)
     rate = st.number_input(
         "Rate",
         min_value=0.0,
@@ -103,7 +106,7 @@ def collinear_classic(lesson: Lesson) -> None:
     show_table(solutions, dict.fromkeys(solutions, "{:.2f}") | {"Steps": "{:,.0f}"})
     side_by_side({"classic-slopes": classic.slopes_chart(), "classic-planes": classic.planes_chart()})
     st.caption(
-        "The two planes differ, but they meet along the data. Linear Lab's descent drops the redundant column and "
+        "The two planes differ, but they meet along the data. The default descent drops the redundant column and "
         f"standardises the other, so it arrives in {counted(solutions['Steps'].iloc[-1], 'step')}. The data is the "
         "synthetic Collinear classic example."
     )

@@ -7,6 +7,7 @@ from typing import Any
 import plotly.graph_objects as go
 import streamlit as st
 
+from linearlab.findings import quoted
 from linearlab.fitting import Fit
 from linearlab.fitting.miniature import Miniature
 from pages.ui.charts import show
@@ -25,6 +26,15 @@ class Lesson:
     @property
     def small(self) -> Miniature:
         return about(self.fit, ("miniature", self.page), lambda: Miniature.of(self.fit.problem, **self.options))
+
+    def unseparated(self) -> Miniature:
+        """The small model for a descent. Says which terms had to go."""
+        if dropped := [term for term in self.small.terms if term not in self.small.unseparated.terms]:
+            st.caption(
+                f"Left out here: {literal(quoted(dropped))}. With that, some rows are predicted perfectly, so the loss "
+                "keeps falling as the coefficients grow and a descent never ends."
+            )
+        return self.small.unseparated
 
     def kept(self, name: str) -> dict[str, Any]:
         """The arguments that let a widget keep its value while it is out of sight."""

@@ -8,7 +8,6 @@ from linearlab.fitting.miniature import Miniature
 from linearlab.model.wording import number
 from pages.ui.charts import show
 from pages.ui.ideas.gallery import Lesson, explain, gallery, side_by_side
-from pages.ui.session import about
 from pages.ui.text import show_table
 
 _TWO_IN_A_THOUSAND = 0.002
@@ -26,7 +25,7 @@ def _trap(lesson: Lesson) -> None:
         r"\text{accuracy} = \frac{TP + TN}{n} = \frac{0 + 998}{1000} \qquad\qquad"
         r"\text{recall} = \frac{TP}{TP + FN} = \frac{0}{2}",
     )
-    curve = pictures.curve_of(_weighted(lesson))
+    curve = pictures.curve_of(_weighted(lesson, lesson.small))
     table = pictures.trap_table(curve)
     show_table(table, dict.fromkeys(table, "{:.1f}") | {"Accuracy": "{:.1%}", "Recall": "{:.0%}"})
     st.caption("Counts are for every 1,000 rows, on the rows that the model was fitted to.")
@@ -38,10 +37,10 @@ def _convex(lesson: Lesson) -> None:
     explain(
         "It is tempting to say that training got stuck in a local optimum of always answering no. It cannot: "
         "cross-entropy curves upwards in every direction, so it is one bowl with one bottom, however rare the events. "
-        "Descents from scattered starts all arrive there, and the model with no predictors is only a point on the side.",
+        "Descents from scattered starts all end there, and the model with no predictors is just a point on its side.",
         r"\nabla^2 L(\beta) = \frac{1}{n}\sum_i p_i(1 - p_i)\,x_i x_i^\top \succeq 0",
     )
-    small = _weighted(lesson)
+    small = _weighted(lesson, lesson.unseparated())
     runs = pictures.scattered_descents(small)
     side_by_side({"bowl": pictures.bowl_chart(small), "descents": pictures.descents_chart(runs)})
     st.markdown(
@@ -50,12 +49,10 @@ def _convex(lesson: Lesson) -> None:
     lesson.credit()
 
 
-def _weighted(lesson: Lesson) -> Miniature:
+def _weighted(lesson: Lesson, small: Miniature) -> Miniature:
     choices = ["998 to 2", "As in the data"]
     help = "998 to 2 weights your rows so that 0.2% of them are events, and fits again."
     choice = st.segmented_control(
         "Rarity", choices, default=choices[0], required=True, help=help, **lesson.kept("rare")
     )
-    if choice != choices[0]:
-        return lesson.small
-    return about(lesson.fit, "rare", lambda: pictures.at_prevalence(lesson.small, _TWO_IN_A_THOUSAND))
+    return pictures.at_prevalence(small, _TWO_IN_A_THOUSAND) if choice == choices[0] else small

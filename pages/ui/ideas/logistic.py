@@ -75,7 +75,7 @@ def _losses(lesson: Lesson) -> None:
 
 def _entropy(lesson: Lesson) -> None:
     explain(
-        "Entropy is the average surprise of an outcome when you know its true odds, p. Believe q instead and the "
+        "Entropy is the average surprise of an outcome when you know its true chances, p. Believe q instead and the "
         "surprise is the cross-entropy, larger by the KL divergence, so lowering cross-entropy moves q towards p. "
         "KL is no distance: swapping the two changes it, because ruling out what does happen costs the most.",
         r"\underbrace{-\sum p\log_2 q}_\text{cross-entropy} = \underbrace{-\sum p\log_2 p}_\text{entropy}"
@@ -92,7 +92,7 @@ def _entropy(lesson: Lesson) -> None:
         }
     )
     left, right = st.columns(2, gap="medium")
-    p = left.slider("p, one chance of the event", 0.01, 0.99, min(max(round(rate, 2), 0.01), 0.99), **lesson.kept("p"))
-    q = right.slider("q, another", 0.01, 0.99, 0.05 if rate > 0.25 else 0.5, **lesson.kept("q"))
+    p = left.slider("p, the true chance", 0.01, 0.99, min(max(round(rate, 2), 0.01), 0.99), **lesson.kept("p"))
+    q = right.slider("q, the believed chance", 0.01, 0.99, 0.05 if rate > 0.25 else 0.5, **lesson.kept("q"))
     side_by_side({"distributions": pictures.distributions_chart(p, q), "divergence": pictures.divergence_chart(p, q)})
     lesson.credit()

@@ -41,8 +41,8 @@ class Classic:
         assert ours.trace is not None
         rows = {
             "Unscaled descent": self.unscaled_descent(STEPS),
-            "Minimum-norm least squares": self.shortest,
-            "Linear Lab's descent": ours.coefficients["estimate"].fillna(0).to_numpy(),
+            "Minimum norm": self.shortest,
+            "Default descent": ours.coefficients["estimate"].fillna(0).to_numpy(),
         }
         table = pd.DataFrame(rows, ["Intercept", "b1", "b2"]).T
         squares = np.mean((table.to_numpy() @ self.matrix.T - self.frame["y"].to_numpy()) ** 2, axis=1)
@@ -57,11 +57,10 @@ class Classic:
         add_curve(chart, *(self.shortest[1:] + np.outer([-3, 3], [1, -2])).T, "Equally good fits", theme.GREEN)
         add_curve(chart, *path.T, "Unscaled descent", theme.ORANGE, mode="lines+markers", marker_size=5)
         add_mark(chart, *path[0], "Start", theme.GREY)
-        add_mark(chart, *path[-1], "End", theme.ORANGE)
         return add_mark(chart, *self.shortest[1:], "Minimum norm", theme.BLUE, "star")
 
     def planes_chart(self) -> go.Figure:
-        chart = space("x1", "x2", "y", (0.9, -1.9, 0.6))
+        chart = space("x1", "x2", "y", (-2.3, -1.0, 0.25))
         x1, x2, y = (self.frame[name] for name in ("x1", "x2", "y"))
         chart.add_scatter3d(x=x1, y=x2, z=y, mode="markers", marker={"size": 2.5, "color": theme.GREEN}, name="Rows")
         corners = np.array([[1, 1, 1, 1], [0, x1.max(), x1.max(), 0], [0, 0, x2.max(), x2.max()]])

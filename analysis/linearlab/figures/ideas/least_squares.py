@@ -92,7 +92,7 @@ class Projection:
         column = self.small.strongest[0]
         along, up = np.cos(np.radians(self.angle)), np.sin(np.radians(self.angle))
         cosine = self.cosine(column, self.fitted)
-        chart = space("Along the fit", "Across it", "Residual", (0.5, -1.9, 0.7))
+        chart = space("All possible fits", "", "Residual", (0.4, -1.6, 0.7))
         chart.add_mesh3d(
             x=[-0.2, 1.1, 1.1, -0.2], y=[-0.5, -0.5, 1, 1], z=[0] * 4, color=theme.SKY, opacity=0.25, hoverinfo="skip"
         )
@@ -104,7 +104,8 @@ class Projection:
         }
         for name, (x, y, z, colour) in arrows.items():
             chart.add_scatter3d(x=x, y=y, z=z, name=name, line={"color": colour, "width": 8}, marker_size=[0, 7])
-        return chart.update_scenes(aspectmode="data")
+        bare = {"showticklabels": False, "showgrid": False}
+        return chart.update_scenes(aspectmode="data", xaxis=bare, yaxis=bare, zaxis=bare)
 
 
 def bell_chart(small: Miniature) -> go.Figure:

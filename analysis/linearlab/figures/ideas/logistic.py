@@ -89,9 +89,9 @@ def distributions_chart(p: float, q: float) -> go.Figure:
 
 
 def divergence_chart(p: float, q: float) -> go.Figure:
-    chart = theme.figure("Which is true", "Cross-entropy (bits)", height=320, barmode="stack")
+    chart = theme.figure("Roles", "Cross-entropy (bits)", height=320, barmode="stack")
     parts = {"Entropy": [entropy(p), entropy(q)], "KL divergence": [divergence(p, q), divergence(q, p)]}
     for (name, bits), colour in zip(parts.items(), (theme.SKY, theme.ORANGE), strict=True):
-        cases = ["p is true, q is believed", "q is true, p is believed"]
+        cases = ["p true, q believed", "Swapped"]
         chart.add_bar(x=cases, y=bits, name=name, marker_color=colour, texttemplate="%{y:.3f}")
     return chart

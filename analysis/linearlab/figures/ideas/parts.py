@@ -30,7 +30,7 @@ def add_rows(chart: go.Figure, x: ArrayLike, y: ArrayLike, name: str = "Rows") -
 
 def add_contours(chart: go.Figure, x: Array, y: Array, heights: Array) -> go.Figure:
     """Lines of equal loss. They set the range of the axes, whatever else is drawn."""
-    shade = theme.faded(theme.GREY, 0.55)
+    shade = theme.GREY
     chart.add_contour(
         x=x,
         y=y,
@@ -38,6 +38,7 @@ def add_contours(chart: go.Figure, x: Array, y: Array, heights: Array) -> go.Fig
         contours_coloring="lines",
         colorscale=[shade, shade],
         ncontours=18,
+        line_width=0.8,
         showscale=False,
         hoverinfo="skip",
     )
@@ -46,7 +47,7 @@ def add_contours(chart: go.Figure, x: Array, y: Array, heights: Array) -> go.Fig
 
 def space(x_title: str, y_title: str, z_title: str, eye: tuple[float, float, float]) -> go.Figure:
     """An empty three-dimensional figure, seen from `eye`."""
-    axis = {"showbackground": False, "gridcolor": theme.faded(theme.GREY, 0.35), "nticks": 5}
+    axis = {"showbackground": False, "gridcolor": theme.faded(theme.GREY, 0.35), "nticks": 4, "zeroline": False}
     titles = {"xaxis": x_title, "yaxis": y_title, "zaxis": z_title}
     scene = {name: axis | {"title": theme.literal(title)} for name, title in titles.items()}
     hidden = {"visible": False}

@@ -18,7 +18,8 @@ from linearlab.spec import Scaling
 
 _DASHES = ("solid", "dot", "dash", "solid", "dashdot", "longdash")
 _MOST_DRAWN = 300
-_GRID = 32
+_GRID = 36
+_WIDE = 2.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,14 +60,18 @@ class Race:
             "race-time": self._progress("Milliseconds", "Loss above the minimum", times, excess),
             "race-distance": self._progress("Iteration + 1", "Distance to the exact solution", counts, distances),
         }
-        return charts | ({"race-paths": self._paths()} if len(self.small.estimate.beta) > 1 else {})
+        return charts | ({"race-paths": self._paths()} if self._has_plane else {})
+
+    @property
+    def _has_plane(self) -> bool:
+        return len(self.small.estimate.beta) > 1
 
     def _rate(self, solver: str) -> float | None:
         return self.rate if solver in TAKE_A_RATE else None
 
     def _progress(self, x_title: str, y_title: str, xs: list[Array], ys: list[Array]) -> go.Figure:
         powers = {"type": "log", "exponentformat": "power", "minorloglabels": "none"}
-        chart = theme.figure(x_title, y_title, xaxis=powers, yaxis=powers)
+        chart = theme.figure(x_title, y_title, height=320, xaxis=powers, yaxis=powers, showlegend=not self._has_plane)
         for number, (name, x, y) in enumerate(zip(NAMES.values(), xs, ys, strict=True)):
             drawn = _thinned(len(x))
             add_curve(chart, x[drawn], y[drawn], name, theme.colour(number), _DASHES[number])
@@ -82,12 +87,16 @@ class Race:
         best, first = (np.linalg.lstsq(basis, point)[0][pair] for point in (exact.beta, start))
         planes = [stage.rebased(exact.beta - basis[:, pair] @ best, basis[:, pair]) for stage in stages]
 
-        reach = np.abs(best - first) if self.scaling == "none" else np.full(2, np.abs(best - first).max())
-        reach = 0.9 * np.where(reach > 0, reach, 1.0)
-        x, y = np.linspace((best + first) / 2 - reach, (best + first) / 2 + reach, _GRID).T
+        is_scaled, gaps = self.scaling != "none", np.abs(best - first)
+        # Scaled coefficients share a unit. Drawn to scale, gradients cross the contours at right angles.
+        reach = max(gaps[0] / _WIDE, gaps[1]) * np.array([_WIDE, 1]) if is_scaled else gaps
+        middle, reach = 0.6 * best + 0.4 * first, 0.9 * np.where(reach > 0, reach, 1.0)
+        x, y = np.linspace(middle - reach, middle + reach, _GRID).T
         losses = np.array([[planes[-1].at(np.array([a, b])).value.loss for a in x] for b in y])
         heights = np.sqrt(np.abs(losses - planes[-1].at(best).value.loss))
-        chart = theme.figure(*(label + " (scaled)" * (self.scaling != "none") for label in labels[pair]))
+        chart = theme.figure(*(label + " (scaled)" * is_scaled for label in labels[pair]), height=460)
+        if is_scaled:
+            chart.update_xaxes(constrain="domain").update_yaxes(scaleanchor="x", constrain="domain")
         add_contours(chart, x, y, np.where(np.isfinite(heights), heights, np.nan))
         for number, (solver, name) in enumerate(NAMES.items()):
             run = descend(planes, first, solver, np.eye(2), rate=self._rate(solver), iterations=self.iterations)
