@@ -11,11 +11,14 @@ if TYPE_CHECKING:
     from linearlab.decisions.validation import out_of_fold
     from linearlab.dispatch import choose_threshold, fit
     from linearlab.fitting import Fit
+    from linearlab.fitting.comparison import compare, compare_families, crude_coefficients
+    from linearlab.fitting.diagnosis import Diagnosis
     from linearlab.model import Model, load_model
     from linearlab.spec import Spec
     from linearlab.tables import Table, read_table
 
 __all__ = [
+    "Diagnosis",
     "Finding",
     "Fit",
     "InputError",
@@ -24,6 +27,9 @@ __all__ = [
     "Table",
     "certify_threshold",
     "choose_threshold",
+    "compare",
+    "compare_families",
+    "crude_coefficients",
     "fit",
     "load_model",
     "out_of_fold",
@@ -33,12 +39,16 @@ __all__ = [
 
 # Loaded on first use, so that `linearlab --help` does not wait for pandas and statsmodels.
 _HOMES = {
+    "Diagnosis": "fitting.diagnosis",
     "Fit": "fitting",
     "Model": "model",
     "Spec": "spec",
     "Table": "tables",
     "certify_threshold": "decisions.certify",
     "choose_threshold": "dispatch",
+    "compare": "fitting.comparison",
+    "compare_families": "fitting.comparison",
+    "crude_coefficients": "fitting.comparison",
     "fit": "dispatch",
     "load_model": "model",
     "out_of_fold": "decisions.validation",

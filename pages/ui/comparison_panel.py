@@ -48,7 +48,8 @@ def comparison_panel(page: str, fit: Fit) -> None:
         if isinstance(row.get("test"), str):
             st.markdown(
                 f"{name} and {names[int(row['against'])]} are nested. {row['test'][0].upper()}{row['test'][1:]} test: "
-                f"{wording.statistic(row['statistic'])} on {row['df']:.0f} df, {literal(wording.p_phrase(row['p_value']))}."
+                f"{wording.statistic(row['statistic'])} on {row['df']:.0f} df, "
+                f"{literal(wording.p_phrase(row['p_value']))}."
             )
     if any(each.statistics["n"] != table["n"].iloc[0] for each in fits):
         st.caption(f"The fits lost different rows, so all were refitted on the {table['n'].iloc[0]:,} that they share.")
@@ -92,7 +93,7 @@ def families_panel(fit: Fit) -> None:
     shown = table.drop(columns=["n", "coefficients"]).rename(columns=_HEADINGS).dropna(axis=1, how="all")
     show_table(shown.rename_axis("Family"), _FORMATS)
     st.caption(
-        f"The same terms on the same {counted(fit.statistics['n'], 'row')}, with errors from five-fold cross-validation. Lower is better. "
-        "AIC is empty where a family has no likelihood, or one of another kind. Families often predict alike yet give "
-        "different intervals: for Poisson and binomial the dispersion should be near 1."
+        f"The same terms on the same {counted(fit.statistics['n'], 'row')}, cross-validated in five folds. "
+        "Lower is better. AIC is empty where a family has no likelihood, or one of another kind. "
+        "Families often predict alike yet give different intervals: a Poisson's dispersion should be near 1."
     )

@@ -1,6 +1,6 @@
 """What the model form holds for one page: a formula and options, which may not make a valid Spec yet."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -126,7 +126,7 @@ class Draft:
         widget(label, key=key, on_change=lambda: store(st.session_state[key]), **options)
         return value
 
-    def choice(self, label: str, name: str, choices: dict[Any, str], help: str | None = None) -> Any:
+    def choice(self, label: str, name: str, choices: Mapping[Any, str], help: str | None = None) -> Any:
         """A select box for one option. A value that is not on offer just now counts as the first that is."""
         value = self.values.get(name) if self.values.get(name) in choices else next(iter(choices))
         stored = {text: choice for choice, text in choices.items()}

@@ -46,7 +46,7 @@ def effects_panel(fit: Fit) -> None:
 
     st.subheader("Average marginal effects")
     st.caption(
-        f"The average change in the prediction ({literal(wording.mean_name(fit.model).split(' per unit')[0])}) for one unit more "
+        f"The average change in {'probability' if 'events' in fit.statistics else 'the prediction'} for one unit more "
         "of a number, or for a level against its reference. Curves and interactions are taken into account."
     )
     show_estimates(
@@ -78,5 +78,5 @@ def tests_panel(fit: Fit) -> None:
         show_printed(crude_and_adjusted(model, crude))
         if not within.empty:
             st.caption(
-                "For a predictor in an interaction, the adjusted figure holds at its partner's reference level, or at zero."
+                "In an interaction, a predictor's adjusted figure holds at its partner's reference level or zero."
             )

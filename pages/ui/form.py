@@ -73,7 +73,7 @@ def _finished_fit(table: Table, spec: Spec) -> Fit:
 
 def _response(draft: Draft) -> None:
     current = draft.formula.response.column
-    goals = [*GOALS[draft.page], *(["amount"] if draft.values.get("trials") else [])]
+    goals = GOALS[draft.page] + (GOALS["regression"] if draft.values.get("trials") else ())
     options = [name for name, sketch in draft.columns.items() if name == current or any(map(sketch.suits, goals))]
     draft.control(
         st.selectbox, "Response", current, draft.set_response, options=options, help="The column to explain or predict."
@@ -125,7 +125,7 @@ def _response_scale(draft: Draft) -> dict[str, Any]:
 
     link = None if draft.formula.response.function else draft.values.get("link")
     scale = "log(y)" if draft.formula.response.function else "Log link" if link == "log" else "As it is"
-    help = "Both log forms make effects multiply. log(y) suits errors that grow with y, and a log link errors of even size."
+    help = "With either log, effects multiply. log(y) suits errors that grow with y, and a log link even ones."
     draft.control(
         st.segmented_control,
         "Response scale",
@@ -156,7 +156,7 @@ def _event(draft: Draft, model: str) -> dict[str, Any]:
         draft.values["positive"] = levels[position]
     if len(levels) == 2 or draft.page in ("imbalance", "glm"):
         first = levels[default_event(levels, counts)]
-        choices = {first: str(first)} | {level: str(level) for level in levels}
+        choices: dict[Any, str] = {first: str(first)} | {level: str(level) for level in levels}
     else:
         choices = {None: f"All {len(levels)} classes"} | {level: f"{level} against the rest" for level in levels}
     return {"positive": draft.choice("Event", "positive", choices, "The class whose probability is modelled.")}

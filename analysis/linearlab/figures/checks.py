@@ -58,7 +58,7 @@ def _curve_over_data(diagnosis: Diagnosis, column: str) -> go.Figure:
 
 def _probability_curve(diagnosis: Diagnosis) -> go.Figure:
     fit, groups = diagnosis.fit, diagnosis.by_fitted
-    link = fit.estimate.likelihood.family.link  # type: ignore[attr-defined]
+    link = fit.estimate.objective.glm.family.link
     scores = link(np.clip(groups["expected"].to_numpy(), 1e-6, 1 - 1e-6))
     margin = (np.ptp(scores) or 1.0) / 6
     grid = np.linspace(scores.min() - margin, scores.max() + margin, 100)

@@ -106,7 +106,7 @@ def _with_same_event(fit: Fit) -> Spec:
 
 
 def _likelihood_kind(fit: Fit) -> tuple[bool, bool]:
-    """Probabilities do not compare with densities, and R's weights mean one thing to a Gaussian and another to the rest."""
+    """Probabilities do not compare with densities, and R's Gaussian reads weights unlike its other families."""
     return fit.spec.model in _DISCRETE, bool(fit.spec.weights) and fit.spec.model in ("linear", "gaussian")
 
 

@@ -108,10 +108,9 @@ class Diagnosis:
     def _experience(self, groups: Array) -> pd.DataFrame:
         rows, likelihood, fitted = (
             self.fit.problem.rows,
-            self.fit.estimate.likelihood,
+            self.fit.estimate.objective.glm,
             self.fit.rows["fitted"].to_numpy(),
         )
-        assert isinstance(likelihood, Glm)
         scale = 1.0 if self.fit.problem.response.classes else max(self.dispersion, self._pearson_ratio)
         return experience(
             groups, rows.y, fitted, scale * likelihood.family.variance(fitted), rows.weights, self._exposure
@@ -128,7 +127,7 @@ class Diagnosis:
         """Sorted quantile residuals beside the normal's, for at most `QQ_ROWS` rows."""
         fit, sample = self.fit, spread(self.fit.problem.source.size, QQ_ROWS)
         rows, table = fit.problem.rows.without_predictors().take(sample), fit.rows.iloc[sample]
-        residuals = quantile_residuals(fit.spec, rows, table, self.dispersion, fit.estimate.theta)
+        residuals = quantile_residuals(fit.spec, rows, table, self.dispersion, fit.estimate.theta or np.inf)
         residuals = np.sort(residuals[np.isfinite(residuals)])
         normal = special.ndtri((np.arange(len(residuals)) + 0.625) / (len(residuals) + 0.25))
         return pd.DataFrame({"normal": normal, "residual": residuals})
@@ -244,7 +243,8 @@ class Diagnosis:
         )
         if (count := int(np.sum(distances > 0.5))) == 0:
             return Check("influence", question, True, f"Yes: {largest}, under 0.5.")
-        verdict = f"No: {largest}, in row {self.fit.problem.positions[distances.argmax()] + 1:,} ({counted(count, 'row')} over 0.5)."
+        row = self.fit.problem.positions[distances.argmax()] + 1
+        verdict = f"No: {largest}, in row {row:,} ({counted(count, 'row')} over 0.5)."
         return Check(
             "influence",
             question,

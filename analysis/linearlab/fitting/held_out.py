@@ -32,7 +32,7 @@ def held_out_means(problem: Problem, like: Estimate | None = None) -> Array:
 
 
 def held_out_errors(problem: Problem, like: Estimate | None = None) -> dict[str, float]:
-    """Log loss and Brier score for classes; otherwise root mean square and mean absolute error, on the original scale."""
+    """Log loss and Brier score for classes; otherwise RMSE and MAE, on the response's original scale."""
     # Clusters would change the folds, and fits that are compared must share theirs.
     rows = replace(problem.rows, cluster=None)
     means, shares = held_out_means(replace(problem, source=rows), like), rows.weights / rows.weights.sum()

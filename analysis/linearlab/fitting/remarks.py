@@ -42,7 +42,7 @@ def remarks(
         )
         yield Finding("exact_fit", "warning", message, "Remove the predictors that the response was computed from.")
     if covariance.clusters and covariance.clusters < _FEW_CLUSTERS:
-        message = f"With only {covariance.clusters} clusters, clustered errors are rough, though t intervals allow for some of that."
+        message = f"With only {covariance.clusters} clusters, even t intervals are only rough."
         yield Finding("few_clusters", "info", message, columns=(str(spec.cluster),))
     if covariance.blind is not None:
         message = (
@@ -51,8 +51,8 @@ def remarks(
         yield Finding("full_leverage", "warning", message, "Pool the levels that have a single row.")
     if estimate.discriminant and estimate.discriminant.shrinkage:
         message = (
-            "The scatter within classes is singular or nearly so (few rows for the columns, or a column that is constant "
-            f"within classes), so it is shrunk {estimate.discriminant.shrinkage:.0%} of the way to its diagonal."
+            "The scatter within classes is singular or nearly so (few rows, or a column that is constant within "
+            f"classes), so it is shrunk {estimate.discriminant.shrinkage:.0%} of the way to its diagonal."
         )
         yield Finding("shrinkage", "info", message)
     if spec.is_penalised or spec.rebalance:
@@ -75,7 +75,8 @@ def _dropped_columns(problem: Problem, estimate: Estimate) -> Iterator[Finding]:
     causes = [name for name in encoding.sources(involved) if name not in encoding.sources(aliased)]
     reason = f"follows exactly from {quoted(causes)}" if causes else "is constant, empty or fixed by the other terms"
     each = "it" if len(aliased) == 1 else "each"
-    message = f"No estimate for {quoted(encoding.labels[at] for at in aliased)}: {each} {reason}. The fit is the same without."
+    labels = quoted(encoding.labels[at] for at in aliased)
+    message = f"No estimate for {labels}: {each} {reason}. The fit is the same without."
     yield Finding("aliased", "warning", message, "Remove the redundant predictor.", encoding.sources(aliased))
 
 
@@ -90,7 +91,8 @@ def _separation(problem: Problem, estimate: Estimate) -> Finding:
     else:
         unbounded, _ = separation.affects(estimate.contrasts)
         involved = np.unique(np.flatnonzero(unbounded) % width)
-    involved = [at for at in involved if at or not encoding.intercept] or [0]
+    if encoding.intercept and involved.any():
+        involved = involved[involved > 0]
     rows = "every row" if separation.is_complete else "some rows"
     message = (
         f"Separation: the outcome of {rows} is predicted perfectly by {quoted(encoding.labels[at] for at in involved)}."

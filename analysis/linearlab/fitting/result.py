@@ -97,7 +97,7 @@ class Fit:
         )
 
     def marginal_effects(self) -> pd.DataFrame:
-        """The average change in the prediction for one unit more of each number, and for each level against its reference."""
+        """The average change in the prediction: for one unit more of a number, or a level against its reference."""
         return marginal_effects(self.equation, self.problem.source, self.problem.response.classes, self.spec.confidence)
 
     def effect_curve(self, column: str, by: str | None = None) -> pd.DataFrame:

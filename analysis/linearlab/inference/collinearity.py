@@ -25,7 +25,7 @@ def variance_inflation(encoding: Encoding, estimate: Estimate) -> pd.DataFrame:
     ):
         kept = [at for at in estimate.columns.kept if encoding.terms[encoding.columns[at].term].variables]
         spread = estimate.centred(estimate.root.T)[:, 0, kept].T
-        factor = np.linalg.qr((spread / np.linalg.norm(spread, axis=1, keepdims=True)).T, mode="r")
+        factor = np.linalg.qr((spread / np.linalg.norm(spread, axis=1, keepdims=True)).T).R
         inverse = np.linalg.inv(factor)
         for group in groups:
             own = [row for row, at in enumerate(kept) if encoding.terms[encoding.columns[at].term].columns[0] in group]

@@ -42,7 +42,7 @@ def covariance_of(spec: Spec, estimate: Estimate) -> Covariance:
         return Covariance(n, df_resid, None)
     if df_resid <= 0 and estimates_dispersion(spec):
         raise InputError(
-            f"{n:,.0f} rows are too few for {len(estimate.columns.null) + len(estimate.beta):,} coefficients: the fit would "
+            f"{n:,.0f} rows are too few for {len(estimate.is_aliased):,} coefficients: the fit would "
             "be exact and say nothing. Use fewer predictors, leave out IDs, or choose ridge or lasso."
         )
     if spec.method == "lad":

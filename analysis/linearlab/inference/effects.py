@@ -6,7 +6,7 @@ Errors come from the delta method.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,7 @@ from linearlab.design.encoding import Term
 from linearlab.design.formula import Variable
 from linearlab.design.layout import Design, Layout
 from linearlab.design.rows import Array, Rows, RowSource, spread
+from linearlab.design.threads import add
 from linearlab.inference.coefficients import as_frame, wald_columns
 from linearlab.model.equation import Equation
 from linearlab.spec import Label
@@ -57,13 +58,14 @@ class _Scenarios:
     def total(self, *cases: tuple[Rows, Array]) -> Array:
         """The weighted sum of predictions over some cases, then its gradient: outcomes x (1 + coefficients)."""
         equation, positions = self.equation, self.part.positions
-        sums, slopes, own = 0.0, 0.0, 0.0
+        parts = []
         for rows, weights in cases:
             altered = self.part.layout.block(rows)
             eta = self.rest + altered.times(equation.coefficients[:, positions])
-            slope = equation.slopes(eta) * weights
-            sums, slopes, own = sums + equation.mean(eta) @ weights, slopes + slope, own + altered.sums(slope)
-        gradient = self.block.sums(np.asarray(slopes))
+            slopes = equation.slopes(eta) * weights
+            parts.append((equation.mean(eta) @ weights, slopes, altered.sums(slopes)))
+        sums, slopes, own = reduce(add, parts)
+        gradient = self.block.sums(slopes)
         gradient[..., positions] = own
         return np.column_stack([sums, gradient.reshape(len(gradient), -1)])
 
@@ -129,7 +131,7 @@ def _effect_sums(
 
 
 def _shift_sums(equation: Equation, block: Block, eta: Array, counts: Array) -> Array:
-    """Like `_Scenarios.total`, for the slope in each linear predictor. All straight-line effects are multiples of it."""
+    """Like `_Scenarios.total`, for the slope in each linear predictor. Straight-line effects are multiples of it."""
     step, sums = _NUDGE * (np.abs(eta) + 1e-300 if equation.link in ("inverse", "sqrt") else 1.0), []
     for slopes, moved in zip(equation.slopes(eta).swapaxes(0, 1), np.eye(len(eta))[..., None] * step, strict=True):
         bends = (equation.slopes(eta + moved) - equation.slopes(eta - moved)) * (counts / (2 * step))
@@ -187,7 +189,7 @@ def effect_curve(equation: Equation, rows: Rows, column: str, by: str | None, co
     return curve
 
 
-def _grid(equation: Equation, rows: Rows, column: str, points: int) -> list[tuple[Label, dict]]:
+def _grid(equation: Equation, rows: Rows, column: str, points: int) -> list[tuple[Label | None, dict]]:
     if factor := equation.encoding.factors.get(column):
         commonest = np.sort(np.argsort(-np.bincount(rows.codes[column]), kind="stable")[: 8 if points == 3 else 60])
         return [(factor.levels[code], {"codes": {column: code}}) for code in commonest]
@@ -198,7 +200,9 @@ def _grid(equation: Equation, rows: Rows, column: str, points: int) -> list[tupl
         ends = np.quantile(x, [0.005, 0.995], method="nearest")
         ends = ends if ends[0] < ends[1] else values[[0, -1]]
         values = (
-            np.linspace(*ends, points) if points > 3 else np.unique(np.quantile(x, [0.1, 0.5, 0.9], method="nearest"))
+            np.linspace(ends[0], ends[1], points)
+            if points > 3
+            else np.unique(np.quantile(x, [0.1, 0.5, 0.9], method="nearest"))
         )
     return [(float(value), {"numbers": {column: value}}) for value in values]
 

@@ -29,10 +29,10 @@ def profiled(estimate: Estimate, contrasts: Array, confidence: float) -> Array:
 
     skew, kurtosis = np.zeros(len(values)), np.full(len(values), np.inf)
     if estimate.design.source.size > FEW_ROWS:
-        skew, kurtosis = estimate.design.total(partial(_cumulants, estimate.likelihood, beta, directions))
+        skew, kurtosis = estimate.design.total(partial(_cumulants, estimate.objective.glm, beta, directions))
     wald, bend = values / errors, -skew * critical**2 / 6
     results = np.column_stack([wald * np.exp(np.clip(-skew * wald / 6, -0.5, 0.5)), bend - critical, bend + critical])
-    if len(hard := np.flatnonzero(kurtosis > _NEARLY_NORMAL)):
+    if hard := np.flatnonzero(kurtosis > _NEARLY_NORMAL).tolist():
         loss = condensed(estimate.objective, beta, directions[hard])
         results[hard] = sum_over(lambda j: [_Profile(loss, beta, root, whitened[[j]]).summary(wald[j], critical)], hard)
     results[:, 1:] = values[:, None] + results[:, 1:] * errors[:, None]

@@ -22,7 +22,7 @@ def row_table(problem: Problem, estimate: Estimate, covariance: Covariance, inde
     rows, root = problem.rows, estimate.root
     inverse = None if root is None or covariance.dispersion is None else root @ root.T
     fitted, pearson, deviance, leverage = estimate.design.each(
-        partial(_of_rows, estimate.likelihood, estimate.beta, inverse)
+        partial(_of_rows, estimate.objective.glm, estimate.beta, inverse)
     )
     dispersion = covariance.dispersion or float(np.average(pearson**2, weights=rows.counts))
     with np.errstate(all="ignore"):
@@ -48,7 +48,7 @@ def _of_rows(likelihood: Glm, beta: Array, inverse: Array | None, block: Block) 
     return np.vstack([row.mean, miss * np.sqrt(weights / row.variance), deviance, leverage])
 
 
-def quantile_residuals(spec: Spec, rows: Rows, table: pd.DataFrame, dispersion: float, theta: float | None) -> Array:
+def quantile_residuals(spec: Spec, rows: Rows, table: pd.DataFrame, dispersion: float, theta: float) -> Array:
     """Dunn and Smyth's residuals, which are normal when the family is right, however discrete the response.
 
     A family that names no distribution falls back on the standardised residuals.
@@ -64,7 +64,7 @@ def quantile_residuals(spec: Spec, rows: Rows, table: pd.DataFrame, dispersion: 
 
 
 def _distribution_bounds(
-    spec: Spec, rows: Rows, y: Array, mean: Array, scale: Array, theta: float | None
+    spec: Spec, rows: Rows, y: Array, mean: Array, scale: Array, theta: float
 ) -> tuple[Array, Array] | None:
     """The chance of a response below y, and of one up to y. `scale` is each row's dispersion."""
     model = spec.model
@@ -85,9 +85,10 @@ def _distribution_bounds(
     if model in ("poisson", "negative_binomial") and not (y % 1).any():
 
         def count(k: Array) -> Array:
-            is_poisson = theta is None or np.isinf(theta)
             return np.where(
-                k < 0, 0, special.pdtr(k, mean) if is_poisson else special.betainc(theta, k + 1, theta / (theta + mean))
+                k < 0,
+                0,
+                special.pdtr(k, mean) if np.isinf(theta) else special.betainc(theta, k + 1, theta / (theta + mean)),
             )
 
         return count(y - 1), count(y)

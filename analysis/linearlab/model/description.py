@@ -78,7 +78,7 @@ def _scale(model: Model, record: dict, levels: tuple[int, ...], is_full: bool) -
 
 
 def published_table(model: Model) -> pd.DataFrame:
-    """The coefficients as numbers under readable headings, with ratios where they apply. A reference row has 0 and 1."""
+    """The coefficients as numbers under readable headings, with any ratios. A reference row has 0 and 1."""
     terms, level = term_table(model), f"{model.spec.confidence * 100:g}%"
     is_reference = terms["is_reference"].to_numpy(bool)
     terms.loc[is_reference, "estimate"] = 0.0

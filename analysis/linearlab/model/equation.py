@@ -106,7 +106,7 @@ class Equation(Record):
     def is_undetermined(self, block: Block) -> Array:
         if self.undetermined is None:
             return np.zeros(block.rows.size, bool)
-        return (np.abs(block.times(self.undetermined)) > _UNDETERMINED).any(axis=0)
+        return np.abs(block.times(self.undetermined)).max(axis=0) > _UNDETERMINED
 
     def critical(self, confidence: float) -> float:
         """How many standard errors an interval reaches to each side."""

@@ -3,7 +3,7 @@
 import json
 from os import PathLike
 from pathlib import Path
-from typing import Literal, Self
+from typing import Literal, Self, TypeAlias
 
 import pandas as pd
 from pydantic import ValidationError, model_validator
@@ -22,7 +22,7 @@ from linearlab.tables import Kind, Preparation, Table, as_table
 FORMAT = 1
 COLUMNS = ["estimate", "std_error", "statistic", "p_value", "conf_low", "conf_high"]
 
-Data = Table | pd.DataFrame | str | PathLike[str]
+Data: TypeAlias = Table | pd.DataFrame | str | PathLike[str]
 
 
 class Coefficient(Record):
@@ -126,9 +126,9 @@ def load_model(source: str | PathLike[str] | bytes) -> Model:
     try:
         return Model.model_validate(content)
     except ValidationError as invalid:
-        error = invalid.errors()[0]
-        where = ".".join(map(str, error["loc"])) or "its top level"
-        reason = error["msg"].removeprefix("Value error, ").rstrip(".")
+        first = invalid.errors()[0]
+        where = ".".join(map(str, first["loc"])) or "its top level"
+        reason = first["msg"].removeprefix("Value error, ").rstrip(".")
         raise InputError(
             f"The model file is damaged at {where}: {reason}. Restore it or fit the model again."
         ) from None

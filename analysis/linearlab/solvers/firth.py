@@ -40,7 +40,7 @@ class Condensed:
         information, pull = value.hessian + self.information, self.information @ shift
         root = inverse_root(information)
         loss = value.loss + (self.gradient + pull / 2) @ shift + np.log(root.diagonal()).sum()
-        prior = self.objective.design.total(partial(_prior_slope, self.objective.likelihood, beta, root @ root.T))
+        prior = self.objective.design.total(partial(_prior_slope, self.objective.glm, beta, root @ root.T))
         return Evaluation(loss, value.gradient + self.gradient + pull - prior, information if curvature else None)
 
 
@@ -71,7 +71,7 @@ def condensed(objective: Objective, beta: Array, directions: Array | None = None
     value = objective(beta, True)
     assert value.hessian is not None
     root = inverse_root(value.hessian)
-    prior, kept = design.total(partial(_split, objective.likelihood, beta, root @ root.T, directions))
+    prior, kept = design.total(partial(_split, objective.glm, beta, root @ root.T, directions))
     few = Objective(Design(Rows.joined(kept), design.layout), objective.likelihood)
     own = few(beta, True)
     return Condensed(few, beta, value.gradient - own.gradient - prior, value.hessian - own.hessian)

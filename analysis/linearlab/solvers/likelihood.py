@@ -169,6 +169,12 @@ class Objective:
     def __call__(self, beta: Array, curvature: bool) -> Evaluation:
         return self.design.total(partial(_evaluate, self.likelihood, self.limits, beta, curvature))
 
+    @property
+    def glm(self) -> Glm:
+        """The likelihood, for work that needs a single mean."""
+        assert isinstance(self.likelihood, Glm)
+        return self.likelihood
+
     def beyond(self, direction: Array) -> "Objective":
         return replace(self, limits=(*self.limits, direction))
 

@@ -22,8 +22,8 @@ _DRIFTS_BEFORE_SEARCH = 16
 class NotConverged(InputError):
     def __init__(self, likelihood: Likelihood) -> None:
         super().__init__(
-            "The best fit with this link lies on the boundary, where some rows would have an impossible mean, so it has "
-            "no valid estimates or errors. Use the family's default link; for risk ratios use Poisson with robust errors."
+            "The best fit with this link lies on the boundary, where some rows would have an impossible mean, so its "
+            "estimates are not valid. Use the family's default link; for risk ratios, Poisson with robust errors."
             if likelihood.is_bounded
             else "The fit did not converge, so there is no result. Look for extreme values and nearly empty levels, "
             "or use fewer terms, another family or ridge."
@@ -98,6 +98,6 @@ def _climb(objective: Objective, start: Start, basis: Array | None) -> tuple[Ite
         last = current
     if last is None:
         raise NotConverged(objective.likelihood)
-    # In a tail as thin as the cloglog's the drift can stall and pass for convergence, but leaves next to no information.
+    # In a tail as thin as the cloglog's the drift can stall and pass for convergence, but leaves no information.
     is_suspect = not last.converged or np.max(last.inverse.diagonal() * reach**2) * first_loss > _NO_INFORMATION
     return last, proof(last, thorough=True) if watching and is_suspect else None

@@ -41,7 +41,7 @@ def negative_binomial(start: Start, family: Callable[[float], Glm]) -> Estimate:
 
 def moment_theta(poisson: Estimate) -> float:
     """Theta from the spread of a Poisson fit's residuals."""
-    excess, squares = poisson.design.total(partial(_moments, poisson.likelihood, poisson.beta))
+    excess, squares = poisson.design.total(partial(_moments, poisson.objective.glm, poisson.beta))
     return squares / excess if excess > 0 else np.inf
 
 

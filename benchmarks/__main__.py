@@ -1,0 +1,86 @@
+"""Runs Linear Lab and its peers side by side, checks that the answers agree, and prints a table of ratios.
+
+`python -m benchmarks` runs everything; `python -m benchmarks logistic` runs the cases with that word in their title.
+"""
+
+import sys
+import time
+import tracemalloc
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from benchmarks.cases import CASES, Case
+from benchmarks.peers import Contender
+
+_SECONDS_TO_SPEND = 2.0
+_FEWEST_RUNS = 3
+
+
+@dataclass(frozen=True)
+class Timing:
+    seconds: float
+    peak_megabytes: float
+    answer: np.ndarray
+
+
+def timed(contender: Contender, data: Any) -> Timing:
+    """The first run warms up and traces memory. The best of the later ones counts; a slow contender gets one."""
+    tracemalloc.start()
+    answer = contender(data)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    times: list[float] = []
+    while sum(times) < _SECONDS_TO_SPEND or (len(times) < _FEWEST_RUNS and times[0] < _SECONDS_TO_SPEND):
+        start = time.perf_counter()
+        contender(data)
+        times.append(time.perf_counter() - start)
+    return Timing(min(times), peak / 1e6, answer)
+
+
+def distance(ours: np.ndarray, theirs: np.ndarray) -> float:
+    """The typical relative difference. Columns come in mixed units, so each value is held against its own size."""
+    return float(np.quantile(np.abs(theirs - ours) / np.maximum(np.abs(ours), 1e-300), 0.75))
+
+
+def run(case: Case) -> str:
+    data = case.data()
+    ours, agreeing = timed(case.ours, data), {}
+    for name, contender in case.peers.items():
+        peer = timed(contender, data)
+        gap = distance(ours.answer, peer.answer)
+        print(
+            f"  {name}: {peer.seconds:.3g} s, {peer.peak_megabytes:,.0f} MB, answer within {gap:.0e}", file=sys.stderr
+        )
+        if gap <= case.tolerance:
+            agreeing[name] = peer
+    if not agreeing:
+        raise SystemExit(f"{case.title}: no peer agrees with Linear Lab's answer.")
+    name, fastest = min(agreeing.items(), key=lambda item: item[1].seconds)
+    ratio = fastest.seconds / ours.seconds
+    plain = next((f"{peer.seconds / ours.seconds:.1f}x" for key, peer in agreeing.items() if "statsmodels" in key), "")
+    cells = [
+        case.title,
+        f"{ours.seconds:.3g}",
+        name,
+        f"{ratio:.{1 if ratio > 1 else 2}f}x",
+        f"{case.bar:.2g}x" + ("" if ratio >= case.bar else ", missed"),
+        plain,
+        f"{ours.peak_megabytes:,.0f} / {fastest.peak_megabytes:,.0f}",
+    ]
+    return f"| {' | '.join(cells)} |"
+
+
+def main(words: list[str]) -> None:
+    warnings.simplefilter("ignore")
+    print("| Work | Our seconds | Fastest peer | Speed-up | Bar | Against statsmodels | Peak MB, ours / peer's |")
+    print("|---|--:|---|--:|--:|--:|--:|", flush=True)
+    for case in CASES:
+        if not words or any(word.lower() in case.title.lower() for word in words):
+            print(run(case), flush=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
