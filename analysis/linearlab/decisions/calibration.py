@@ -29,7 +29,7 @@ class Calibration:
 
     @property
     def verdict(self) -> str:
-        """A bin is off when its gap is both beyond chance, allowing for the number of bins, and large enough to matter."""
+        """A bin is off when its gap is beyond chance, allowing for the number of bins, and big enough to matter."""
         bins, expected = self.bins, odds_scaled(self.bins.predicted, 1 / self.odds_factor)
         low, high = exact_interval(bins.positives, bins.rows - bins.positives, 1 - 0.05 / len(bins))
         gap = (bins.observed - bins.predicted).abs()
@@ -54,9 +54,11 @@ def calibration(
     counts = np.ones(len(event)) if counts is None else counts
     weights = counts * np.where(event, *mix)
     total = weights.sum()
-    # Equal bins would put all that matters into the last one, so half of the edges follow the positives.
-    parts = np.linspace(0, 1, int(np.clip(event.sum() // 25, 3, 8)) + 1)[1:-1]
-    edges = np.union1d(np.quantile(probability, [0.5, 0.8]), np.quantile(probability[event], parts))
+    # Bins of equal size would put all that matters into the last one, so they follow the expected positives.
+    ordered = np.sort(probability)
+    expected = np.cumsum(ordered)
+    parts = np.linspace(0, 1, int(np.clip(counts @ event // 15, 3, 10)) + 1)[1:-1] ** 1.6
+    edges = np.unique(ordered[np.searchsorted(expected, parts * expected[-1])])
     index = np.searchsorted(edges, probability)
     rows, positives, weight, predicted = (
         np.bincount(index, values) for values in (counts, counts * event, weights, weights * probability)

@@ -33,7 +33,7 @@ class Clumping:
         counts = np.ones(len(scores)) if counts is None else counts.astype(float)
         order = np.argsort(-scores)
         size = pd.Series(counts[order]).groupby(groups[order]).cumsum().to_numpy()
-        squares = [np.sum(np.bincount(groups, counts * rows) ** 2) for rows in (event, ~event)]
+        squares = [float(np.sum(np.bincount(groups, counts * rows) ** 2)) for rows in (event, ~event)]
         return cls(Tally.of(scores[order], size**2 - (size - counts[order]) ** 2), *squares)
 
 

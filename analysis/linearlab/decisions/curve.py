@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from linearlab.decisions.metrics import Point, Values, share
 from linearlab.design.response import default_event
+from linearlab.design.threads import sum_over
 from linearlab.findings import InputError, counted, quoted, unknown
 from linearlab.model.decision import SavedCurve
 from linearlab.spec import Label
@@ -33,7 +34,7 @@ class Tally:
     @classmethod
     def of(cls, scores: NDArray, weights: NDArray | None = None) -> Self:
         if weights is None:
-            return cls(np.sort(scores))
+            return cls(_sorted(scores))
         order = np.argsort(scores)
         return cls(scores[order], np.concatenate([[0], np.cumsum(weights[order])]))
 
@@ -41,9 +42,11 @@ class Tally:
     def total(self) -> Values:
         return len(self.scores) if self.running is None else self.running[-1]
 
-    def below(self, threshold: Values) -> Values:
-        position = np.searchsorted(self.scores, threshold)
+    def before(self, position: Values) -> Values:
         return position if self.running is None else self.running[position]
+
+    def below(self, threshold: Values) -> Values:
+        return self.before(np.searchsorted(self.scores, threshold))
 
     def at_least(self, threshold: Values) -> Values:
         return self.total - self.below(threshold)
@@ -105,15 +108,22 @@ class ThresholdCurve:
     @cached_property
     def corners(self) -> Point:
         """The points where recall steps, by rising threshold. Any other point is worse than one of them."""
-        scores = self.events.scores
-        return self.at(scores[np.diff(scores, prepend=-np.inf) > 0])
+        first = np.flatnonzero(np.diff(self.events.scores, prepend=-np.inf))
+        threshold, fn = self.events.scores[first], self.events.before(first)
+        tn = self.rows.below(threshold) - fn
+        return Point(threshold, self.positives - fn, self.negatives - tn, fn, tn, self.mix)
 
     @cached_property
     def roc_auc(self) -> float:
-        corners = self.corners
-        beaten_or_tied = self.at(np.nextafter(corners.threshold, np.inf)).tn
-        wins = -np.diff(corners.tp, append=0) @ ((corners.tn + beaten_or_tied) / 2)
-        return float(share(wins, float(self.positives) * self.negatives))
+        corners, rows = self.corners, self.rows
+        caught, tied = -np.diff(corners.tp, append=0), np.zeros(len(corners.tp))
+        # Searching is the dear part, so it is kept for scores that the next row up shares.
+        shared: slice | NDArray = slice(None)
+        if rows.running is None:
+            following = rows.scores.take(corners.tn + corners.fn + caught, mode="clip")
+            shared = following == corners.threshold
+        tied[shared] = self.at(np.nextafter(corners.threshold[shared], np.inf)).tn - corners.tn[shared]
+        return float(share(np.sum(caught * (corners.tn + tied / 2)), float(self.positives) * self.negatives))
 
     @cached_property
     def average_precision(self) -> float:
@@ -145,19 +155,35 @@ class ThresholdCurve:
     def nearest_known(self, threshold: float) -> float:
         """The threshold itself; or for a saved curve, the next one up at which the counts are known."""
         scores = self.rows.scores
-        return float(scores[min(np.searchsorted(scores, threshold), len(scores) - 1)] if self.is_saved else threshold)
+        return float(
+            scores[min(int(np.searchsorted(scores, threshold)), len(scores) - 1)] if self.is_saved else threshold
+        )
 
     def stops(self, about: int = 1000) -> NDArray:
         """Short thresholds, from flagging everything to nothing, that are dense wherever the counts change."""
-        rows, events, each = self.rows, self.events, about // 3
+        rows, events, each = self.rows, self.events, about // 2
         if self.is_saved:
             return rows.scores
-        ranks = np.concatenate([np.geomspace(1, rows.total, each), np.linspace(1, rows.total, each // 2)])
-        scores = np.union1d(rows.top(ranks), events.top(np.linspace(1, events.total, each)) if events.total else [])
+        # Most of the slider's length goes to the rows that score above all but the weakest positives.
+        knee = rows.at_least(events.top(0.9 * events.total)) if events.total else 1
+        ranks = np.concatenate([np.linspace(0, 1, each) ** 3 * knee, np.geomspace(knee, rows.total, each // 4)])
+        scores = np.union1d(
+            rows.top(ranks), events.top(np.linspace(1, events.total, each // 2)) if events.total else []
+        )
         stops = [self.tidy(scores[0]), *map(_shortest, scores[:-1].tolist(), scores[1:].tolist()), self.above_all]
         if self.is_probability:
             stops += [value for value in _ROUND_PROBABILITIES if stops[0] < value < scores[-1]]
         return np.unique(stops)
+
+
+def _sorted(scores: NDArray) -> NDArray:
+    """Sorting is nearly all of a curve's cost, so many scores are split at the median and sorted on two threads."""
+    if len(scores) < 100_000:
+        return np.sort(scores)
+    middle = len(scores) // 2
+    scores = np.partition(scores, middle)
+    sum_over(np.ndarray.sort, [scores[:middle], scores[middle:]])
+    return scores
 
 
 def _shortest(above: float, up_to: float) -> float:
@@ -194,7 +220,7 @@ def threshold_curve(
         curve = ThresholdCurve(Tally.of(scores, counts), Tally.of(scores[event], counts[event]))
     # Sorting leaves NaN and the infinities at the ends.
     if not np.isfinite(curve.rows.scores[[0, -1]]).all():
-        bad = counted(np.count_nonzero(~np.isfinite(scores)), "row")
+        bad = counted(int(np.sum(~np.isfinite(scores))), "row")
         raise InputError(f"The score is missing or infinite in {bad}. Leave out the rows that have no score.")
     return curve
 
@@ -210,7 +236,9 @@ def events_of(labels: ArrayLike, positive: Label | None = None) -> NDArray[np.bo
             return event
     codes, found = pd.factorize(pd.Series(labels))
     if np.any(codes < 0):
-        raise InputError(f"The label is missing in {counted(np.sum(codes < 0), 'row')}. Leave out unlabelled rows.")
+        raise InputError(
+            f"The label is missing in {counted(int(np.sum(codes < 0)), 'row')}. Leave out unlabelled rows."
+        )
     key_codes, keys = pd.factorize(pd.Series([label_key(label) for label in found]))
     codes = key_codes[codes]
     if len(keys) < 2:

@@ -58,7 +58,7 @@ def make_folds(
 
 
 def _can_train(event: NDArray[np.bool_]) -> bool:
-    return _FEWEST <= np.count_nonzero(event) <= len(event) - _FEWEST
+    return _FEWEST <= int(event.sum()) <= len(event) - _FEWEST
 
 
 def _stratified(rare: NDArray[np.bool_], count: int) -> NDArray[np.integer]:
@@ -72,7 +72,7 @@ def _stratified(rare: NDArray[np.bool_], count: int) -> NDArray[np.integer]:
 def _grouped(rare: NDArray[np.bool_], count: int, group: pd.Series) -> NDArray[np.integer]:
     codes, names = pd.factorize(group, use_na_sentinel=False)
     rare_rows = np.bincount(codes, rare)
-    count = max(min(count, np.count_nonzero(rare_rows)), 2)
+    count = max(min(count, int(np.count_nonzero(rare_rows))), 2)
     # Deal the groups out and back, those with most rare rows first, so that the folds come out even.
     order = np.lexsort((np.random.default_rng(0).random(len(names)), -rare_rows))
     turn = np.arange(len(names)) % (2 * count)

@@ -8,8 +8,9 @@ from scipy.special import ndtri
 
 from linearlab.decisions.calibration import Calibration
 from linearlab.decisions.curve import ThresholdCurve
+from linearlab.decisions.refits import Progress
 from linearlab.decisions.study import Study
-from linearlab.decisions.validation import Progress, held_out
+from linearlab.decisions.validation import held_out
 from linearlab.design.rows import Array
 from linearlab.fitting import Fit
 from linearlab.model.decision import Policy
@@ -51,12 +52,9 @@ class Comparison:
             if gains.gain[best] >= _WORTHWHILE:
                 return f"Yes. {best} raised {change}, which is more than chance would explain."
             return f"Barely. {best} raised {change}. Moving the threshold does far more."
-        harm = ", ".join(gains.index[gains.high < 0])
-        return (
-            "No. No method ranked the rows detectably better than the plain model"
-            + (f", and these did worse: {harm}" if harm else "")
-            + ". Keep the plain model and move the threshold instead."
-        )
+        harmful = gains.index[(gains.high < 0) & (gains.gain <= -_WORTHWHILE)]
+        harm = f" Clearly worse: {', '.join(harmful)}." if len(harmful) else ""
+        return f"No. No method clearly beat the plain model.{harm} Keep the plain model and move the threshold."
 
 
 def compare_rebalancing(fit: Fit, policy: Policy, ratio: float, progress: Progress = lambda done: None) -> Comparison:

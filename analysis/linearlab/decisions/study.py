@@ -58,7 +58,7 @@ class Study:
         if column.dtype.kind not in "iuf":
             raise InputError(f"'{name}' does not hold numbers, so it cannot price a miss. Choose a column of amounts.")
         amounts = column.to_numpy(float, na_value=np.nan)[held.positions[held.event]]
-        if bad := np.count_nonzero(~(np.isfinite(amounts) & (amounts >= 0))):
+        if bad := int(np.sum(~(np.isfinite(amounts) & (amounts >= 0)))):
             raise InputError(
                 f"'{name}' is missing or negative in {counted(bad, 'positive row')}, so a miss there has no price. "
                 "Fill it in, leave those rows out, or give one cost for every miss."

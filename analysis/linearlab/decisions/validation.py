@@ -1,6 +1,5 @@
 """Scores for rows that the model did not train on, or the user's own scores."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -8,23 +7,20 @@ import numpy as np
 import pandas as pd
 
 from linearlab.decisions.folds import Folds, make_folds
+from linearlab.decisions.refits import Progress, fold_probabilities
 from linearlab.design.editing import without
 from linearlab.design.problem import Problem, prepare
 from linearlab.design.request import read_request
 from linearlab.design.response import Response
 from linearlab.design.rows import Array
+from linearlab.design.threads import one_blas_thread
 from linearlab.findings import Finding, InputError, counted, quoted, unknown
 from linearlab.fitting import Fit, fit_problem
-from linearlab.fitting.assembly import equation_of
 from linearlab.fitting.estimation import estimate, linear_predictors
 from linearlab.model.decision import Policy
 from linearlab.model.record import Data
-from linearlab.solvers.estimate import Estimate
 from linearlab.spec import Spec
 from linearlab.tables import Table, as_table
-
-# Told the share of the work that is done.
-Progress = Callable[[float], object]
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +43,7 @@ class HeldOut:
     sign: int = 1
 
 
+@one_blas_thread()
 def out_of_fold(
     data: Data,
     formula: str,
@@ -70,16 +67,18 @@ def out_of_fold(
     probability[rows] = fold_probabilities(problem, split, estimate(problem) if is_warm_start_useful else None)
     fold[rows] = split.number + 1 - split.scored[0]
     fold[np.isnan(probability)] = np.nan
-    return pd.DataFrame({"probability": probability, "fold": fold}, index=table.frame.index)
+    index = data.index if isinstance(data, pd.DataFrame) else table.frame.index
+    return pd.DataFrame({"probability": probability, "fold": fold}, index=index)
 
 
+@one_blas_thread()
 def held_out(fit: Fit, policy: Policy, progress: Progress = lambda done: None) -> HeldOut:
     table, problem = fit.table, fit.problem
     split = folds_of(table, problem, policy)
     if policy.frozen:
         fit = fit_problem(table, _training_problem(table, problem, split))
         is_held = split.number == split.scored[0]
-        scores = np.where(is_held, _probabilities(fit.problem, fit.estimate, problem, slice(None)), np.nan)
+        scores = np.where(is_held, fit.equation.mean(linear_predictors(fit.estimate, problem.rows))[0], np.nan)
     else:
         scores = fold_probabilities(problem, split, fit.estimate, progress)
     scored, rows = np.flatnonzero(~np.isnan(scores)), problem.rows
@@ -125,32 +124,12 @@ def folds_of(table: Table, problem: Problem, policy: Policy) -> Folds:
     return make_folds(problem.rows.y == 1, policy.folds, group=group, time=time, frozen=policy.frozen)
 
 
-def fold_probabilities(
-    problem: Problem, split: Folds, like: Estimate | None, progress: Progress = lambda done: None
-) -> Array:
-    """Knots, fill values, the penalty and any resampling are all learned from each fold's training rows alone."""
-    scores = np.full(problem.rows.size, np.nan)
-    for done, fold in enumerate(split.scored, 1):
-        training = problem.trained_on(problem.rows.reweighted(split.training(fold)))
-        held = np.flatnonzero(split.number == fold)
-        scores[held] = _probabilities(
-            training, estimate(training, None if problem.spec.rebalance else like), problem, held
-        )
-        progress(done / len(split.scored))
-    return scores
-
-
 def column_of(table: Table, name: str) -> pd.Series:
     if name not in table.frame.columns:
         raise unknown("column", name, table.frame.columns)
     if name in table.unusable:
         raise InputError(table.unusable[name])
     return table.frame[name]
-
-
-def _probabilities(training: Problem, found: Estimate, problem: Problem, index: Array | slice) -> Array:
-    # Scoring every row in place is quicker than gathering a fold's rows first.
-    return equation_of(training, found).mean(linear_predictors(found, problem.rows)[:, index])[0]
 
 
 def _training_problem(table: Table, problem: Problem, split: Folds) -> Problem:
@@ -183,7 +162,7 @@ def _require_two_classes(problem: Problem) -> None:
 
 
 def _scheme(policy: Policy, split: Folds) -> str:
-    how = "A frozen model" if policy.frozen else counted(len(split.scored), "fold")
+    how = "one frozen model" if policy.frozen else counted(len(split.scored), "fold")
     if policy.time:
         return f"{how}, forward in '{policy.time}'"
     return f"{how}, by '{policy.group}'" if policy.group else how

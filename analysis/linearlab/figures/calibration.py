@@ -15,7 +15,7 @@ _DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
 
 
 def calibration_chart(calibrations: Mapping[str, Calibration]) -> go.Figure:
-    """One model gets intervals and counts. Rare events get log axes, on which a bin with no positive sits at the foot."""
+    """One model alone gets intervals. Rare events get log axes, where a bin with no positive sits at the foot."""
     is_alone, first = len(calibrations) == 1, next(iter(calibrations.values()))
     is_rare = first.prevalence < 0.05
     foot = max(min(first.bins.predicted.min(), first.prevalence), first.prevalence / 100) / 2 if is_rare else 0

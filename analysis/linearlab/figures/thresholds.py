@@ -1,7 +1,7 @@
 """The charts of a threshold curve: precision-recall, measures against the threshold, ROC, gains and the scores."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -13,7 +13,7 @@ from linearlab.decisions.curve import ThresholdCurve
 from linearlab.decisions.metrics import Point, Values
 from linearlab.design.rows import Array
 from linearlab.figures.theme import BLUE, GREEN, GREY, GUIDE, ORANGE, RED, faded, figure, literal
-from linearlab.model.decision import Decision
+from linearlab.model.decision import Decision, Policy
 from linearlab.spec import Label
 
 SHARE_AXIS = {"range": [-0.02, 1.03], "tickformat": ".0%"}
@@ -69,7 +69,7 @@ class Scale:
         ticks: dict[float, str] = {}
         for score, place in zip(candidates, self.place(candidates), strict=True):
             if self.ends[0] <= place <= self.ends[1] and all(abs(place - t) > np.ptp(self.ends) / most for t in ticks):
-                ticks[float(place)] = f"{self.sign * score + 0:,.10g}"
+                ticks[float(place)] = f"{self.sign * score + 0:,.10g}".replace("e-0", "e-")
         return {"range": self.ends, "tickvals": list(ticks), "ticktext": list(ticks.values()), "tickangle": 0}
 
 
@@ -91,7 +91,11 @@ def precision_recall(curve: ThresholdCurve, point: Point, scale: Scale) -> go.Fi
 
 
 def measures(point: Point, scale: Scale) -> go.Figure:
-    chart = figure("Threshold", "Share", xaxis=scale.axis(7), yaxis=SHARE_AXIS)
+    # Below the weakest positives the lines are flat, so little of that is shown.
+    start = float(scale.place(point.threshold[point.recall >= 0.99][-1]))
+    start -= (scale.ends[1] - start) / 12
+    scale = replace(scale, ends=(start, scale.ends[1])) if scale.ends[0] < start < scale.ends[1] else scale
+    chart = figure("Threshold", "Share", xaxis=scale.axis(9), yaxis=SHARE_AXIS)
     lines = {"Precision": (point.precision, BLUE, "solid"), "Recall": (point.recall, ORANGE, "solid")}
     for name, (values, colour, dash) in (lines | {"F1": (point.f1, GREEN, "dot")}).items():
         chart.add_scatter(
@@ -139,7 +143,7 @@ def decision_charts(decision: Decision) -> list[go.Figure]:
     """A saved decision's curve with its threshold marked, or nothing if it has no curve."""
     if decision.curve is None:
         return []
-    curve = ThresholdCurve.from_saved(decision.curve).at_prevalence(decision.policy and decision.policy.prevalence)
+    curve = ThresholdCurve.from_saved(decision.curve).at_prevalence((decision.policy or Policy()).prevalence)
     point, chosen, scale = curve.at(curve.stops()), curve.at(decision.threshold), Scale.of(curve)
     marked = precision_recall(curve, point, scale).add_scatter(
         x=[chosen.recall], y=[chosen.precision], mode="markers", marker={"color": RED, "size": 11}, name="Threshold"

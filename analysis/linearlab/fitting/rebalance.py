@@ -3,10 +3,13 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.optimize import brentq
+from scipy.special import expit
 
 from linearlab.design.problem import Problem
 from linearlab.design.rows import Array, Rows
 from linearlab.findings import InputError
+from linearlab.solvers.estimate import Estimate
 
 _NEIGHBOURS = 5
 # Neighbours are sought within random batches of this many rows, which bounds the time on large tables.
@@ -45,6 +48,22 @@ def rebalanced(problem: Problem) -> Problem:
     after = np.bincount(rows.y, rows.weights, 2)
     shift = np.full(rows.size, np.log(after[1] / after[0] * before[0] / before[1]))
     return replace(problem, source=replace(rows, offset=shift if rows.offset is None else rows.offset + shift))
+
+
+def at_real_prevalence(found: Estimate, problem: Problem) -> Estimate:
+    """An estimate from rebalanced rows, put back on the real ones with its intercept refitted to them.
+
+    The offset is right only on average, and only if the model is: alone it can leave twice the real prevalence.
+    """
+    found = replace(found, columns=replace(found.columns, design=found.design.on(problem.source)))
+    if problem.spec.model == "lda" or not problem.encoding.intercept:
+        return found
+    rows, eta = problem.rows, found.design.each(lambda block: block.predictor(found.beta))
+    positives = rows.weights @ rows.y
+    furthest = np.abs(eta).max() + 40
+    shift = brentq(lambda shift: rows.weights @ expit(eta + shift) - positives, -furthest, furthest, xtol=1e-9)
+    intercept = np.eye(1, len(found.beta))[0]
+    return replace(found, beta=found.beta + shift * intercept / found.centred(intercept)[0, 0])
 
 
 def _undersampled(rows: Rows, rare: Array, share: float, rng: np.random.Generator) -> Rows:

@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass, field
 from functools import cached_property
+from math import isnan
 from typing import Any
 from uuid import uuid4
 
@@ -62,7 +63,7 @@ class Dial:
         figures["precision_low"], figures["precision_high"] = point.precision_interval()
         figures["recall_low"], figures["recall_high"] = point.recall_interval()
         stops = {name: getattr(point, name).tolist() for name in ("threshold", "tp", "fp", "fn", "tn")}
-        stops |= {name: np.where(np.isfinite(x), np.round(x, 8), None).tolist() for name, x in figures.items()}  # type: ignore[call-overload]
+        stops |= {name: [None if isnan(x) else x for x in np.round(xs, 8).tolist()] for name, xs in figures.items()}
         miss = policy.amount if amounts else f"{policy.miss_cost:,g}"
         at_production = f" at {percent(policy.prevalence)}" if policy.prevalence else ""
         words = {

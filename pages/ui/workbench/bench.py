@@ -11,9 +11,10 @@ from streamlit.delta_generator import DeltaGenerator
 from linearlab.decisions.choose import settled
 from linearlab.decisions.curve import Tally
 from linearlab.decisions.leaks import leak_findings
+from linearlab.decisions.refits import Progress
 from linearlab.decisions.rules import Choice
 from linearlab.decisions.study import Study
-from linearlab.decisions.validation import HeldOut, Progress, held_out, own_scores
+from linearlab.decisions.validation import HeldOut, held_out, own_scores
 from linearlab.findings import InputError
 from linearlab.fitting import Fit
 from linearlab.model.decision import Policy

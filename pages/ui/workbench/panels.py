@@ -1,6 +1,7 @@
 """The headline of the Imbalance page, and its Rebalancing and Calibration tabs."""
 
-import numpy as np
+from typing import Any
+
 import pandas as pd
 import streamlit as st
 
@@ -18,13 +19,13 @@ from pages.ui.workbench.bench import Bench, progress_bar
 
 def headline(bench: Bench) -> None:
     held, curve, prevalence = bench.study.held, bench.study.curve, bench.policy.prevalence
-    rows = f"{curve.rows.total:,} {'held-out ' * bool(held.fit)}rows"
+    label = f"{literal(held.response.column)} = {literal(held.response.event)}"
+    opening = f"At a prevalence of {percent(prevalence)}, average" if prevalence else "Average"
+    scheme = f" on held-out rows ({literal(held.scheme)})" if held.scheme else ""
     st.markdown(
-        f"**{curve.positives:,} of {rows} ({_share(curve.positives / curve.rows.total)}) have "
-        f"{literal(held.response.column)} = {literal(held.response.event)}.** "
-        f"{f'At a prevalence of {percent(prevalence)}, average' if prevalence else 'Average'} precision is "
-        f"{curve.average_precision:.2f}; guessing gets {number(curve.prevalence, 2)}."
-        + (f" :gray[{literal(held.scheme)}.]" if held.scheme else "")
+        f"**{curve.positives:,} of {curve.rows.total:,} rows ({_share(curve.positives / curve.rows.total)}) have "
+        f"{label}.** {opening} precision is {curve.average_precision:.2f}{scheme}; "
+        f"guessing gets {number(curve.prevalence, 2)}."
     )
 
 
@@ -48,7 +49,8 @@ def rebalancing_panel(bench: Bench) -> None:
         policy.prevalence,
     )
     comparison = remember(key, compare, "Comparing…")
-    verdict.markdown(f"**Did rebalancing help? {literal(comparison.verdict)}**")
+    answer, reasons = comparison.verdict.split(". ", 1)
+    verdict.markdown(f"**Did rebalancing help? {answer}.** {literal(reasons)}")
     left, right = st.columns(2)
     with left:
         show(gain_intervals(comparison), "rebalancing-gain")
@@ -87,7 +89,7 @@ def calibration_panel(bench: Bench) -> None:
     found = remember((*bench.key, "calibration"), lambda: bench.study.calibration)
     st.markdown(f"**{literal(found.verdict)}**")
     brier, loss, mean = st.columns(3)
-    plain = {"delta_color": "off", "delta_arrow": "off", "border": True}
+    plain: dict[str, Any] = {"delta_color": "off", "delta_arrow": "off", "border": True}
     help = "The mean squared gap between probability and outcome. Lower is better."
     brier.metric("Brier score", number(found.brier), f"{number(found.base_brier)} with no model", help=help, **plain)
     help = "The mean surprise at the outcome. Lower is better, and a confident mistake costs most."
@@ -112,4 +114,4 @@ def calibration_panel(bench: Bench) -> None:
 
 
 def _share(share: float) -> str:
-    return f"{number(100 * np.float64(share), 3 if share >= 0.1 else 2)}%"
+    return f"{number(100 * share, 3 if share >= 0.1 else 2)}%"

@@ -81,16 +81,14 @@ def validated_spec(settings: Settings, spec: Spec) -> Spec:
 
 def _splitter(settings: Settings, role: str, spec: Spec) -> None:
     frame, response = settings.table.frame, draft_for(settings.table, "imbalance", spec.model).formula.response.column
-    kinds, first = ("Miuf", "date") if role == "time" else ("OiufbM", "identifier")
+    kinds = "Miuf" if role == "time" else "OiufbM"
     names = [name for name in frame if name != response and frame[name].dtype.kind in kinds]
     if not names:
         raise InputError(f"No column can serve as the {role}. Hold rows out at random instead.")
-    names.sort(
-        key=lambda name: (
-            settings.columns[name].role != first,
-            -settings.columns[name].distinct * (frame[name].dtype.kind == "O"),
-        )
-    )
+    # Dates come first for time; for groups, labels and IDs, the finest first.
+    likely = ("date",) if role == "time" else ("identifier", "label")
+    sketches = settings.columns
+    names.sort(key=lambda name: -sketches[name].distinct if sketches[name].role in likely else 0)
     settings.values[role] = settings.choice(f"{role.capitalize()} column", role, {name: name for name in names})
 
 
@@ -126,7 +124,7 @@ def production(settings: Settings) -> None:
         step=0.1,
         format="%g",
         placeholder="As in the data",
-        help="The share of positives where the model will be used. Probabilities, precision, alerts and cost follow it.",
+        help="The share of positives where the model will run. Probabilities, precision, alerts and cost follow.",
     )
     help = "Refit the probabilities to the held-out outcomes (Platt scaling). The order of the rows does not change."
     settings.checkbox("Recalibrate", "recalibrate", help)

@@ -57,7 +57,7 @@ def _rules(settings: Settings) -> None:
 
     rule = settings.values["rule"]
     active = rule if settings.values["follows_rule"] and rule in RULES else None
-    options = {"options": list(RULES), "format_func": RULES.get, "label_visibility": "collapsed"}
+    options: dict[str, Any] = {"options": list(RULES), "format_func": RULES.get, "label_visibility": "collapsed"}
     settings.control(st.pills, "Choose by a rule", active, store, **options)
 
 

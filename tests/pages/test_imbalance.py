@@ -1,0 +1,105 @@
+"""The Imbalance page says what the API computes."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import linearlab as ll
+from pages.ui.examples import ALERTS
+
+FORMULA = ALERTS.specs["imbalance"].formula
+
+
+def dial(page):
+    (control,) = page.get("bidi_component")
+    return json.loads(control.proto.json)
+
+
+def figure(page, name):
+    data = dial(page)
+    return data["stops"][name][data["stops"]["threshold"].index(data["threshold"])]
+
+
+def scoring_decision(page):
+    return page.session_state["kept_models"]["imbalance"].model.decision
+
+
+def table_of(frame):
+    return ll.read_table(frame.to_csv(index=False).encode())
+
+
+@pytest.fixture(scope="module")
+def fit():
+    return ll.fit(ALERTS.table, FORMULA, model="logistic")
+
+
+def test_it_opens_on_the_best_f1_and_each_rule_moves_the_model_that_is_scored(open_page, fit):
+    page = open_page("imbalance")
+    assert "103 of 20,000 rows (0.52%) have intrusion = yes" in page.words
+    assert dial(page)["threshold"] == ll.choose_threshold(fit).decision.threshold
+    assert len(json.dumps(dial(page))) < 500_000
+    for rule in ("recall", "false_positive_rate", "alerts", "odds", "cost"):
+        page.labelled("Choose by a rule").set_value(rule).run()
+        decision = scoring_decision(page)
+        assert (decision.policy.rule, decision.threshold) == (rule, dial(page)["threshold"])
+    page.labelled("or its row's").set_value("amount").run()
+    assert dial(page)["threshold"] == ll.choose_threshold(fit, "cost", amount="amount").decision.threshold
+
+
+def test_a_floor_that_cannot_be_certified_offers_one_that_can(open_page):
+    page = open_page("imbalance")
+    page.labelled("Choose by a rule").set_value("precision").run()
+    page.labelled("Precision at least (%)").set_value(99).run()
+    assert "cannot certify precision of at least 99%" in page.words
+    assert scoring_decision(page).guarantee == ""
+    next(button for button in page.button if button.label.startswith("Certify")).click().run()
+    assert scoring_decision(page).guarantee.startswith("Certified: precision")
+
+
+def test_time_folds_and_production_prevalence_reach_the_control(open_page, fit):
+    page = open_page("imbalance")
+    page.labelled("Hold rows out").set_value("Forward in time").run()
+    page.labelled("Prevalence in production (%)").set_value(0.1).run()
+    assert "forward in 'time'" in page.words
+    assert (
+        scoring_decision(page).threshold == ll.choose_threshold(fit, time="time", prevalence=0.001).decision.threshold
+    )
+    caught, false = 0.001 * figure(page, "recall"), 0.999 * figure(page, "false_positive_rate")
+    assert figure(page, "precision") == pytest.approx(caught / (caught + false), rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("tab", "words", "chart"),
+    [("Rebalancing", "Did rebalancing help? No.", "rebalancing-gain"), ("Calibration", "face value", "decision-curve")],
+)
+def test_the_other_tabs_end_in_a_verdict(open_page, tab, words, chart):
+    page = open_page("imbalance", **{"tabs-imbalance-5": tab})
+    assert words in page.words
+    assert chart in page.charts
+
+
+def test_an_own_score_may_run_downwards_on_any_scale(open_page):
+    rng = np.random.default_rng(0)
+    bad = rng.random(2000) < 0.1
+    frame = pd.DataFrame(
+        {"age": rng.integers(20, 70, 2000), "score": rng.normal(700 - 90 * bad, 50).round(), "bad": bad}
+    )
+    page = open_page("imbalance", table_of(frame))
+    page.labelled("Scores from").set_value("My own score column").run()
+    assert dial(page)["words"]["score"] == "Flag when score ≤"
+    assert figure(page, "tp") == (bad & (frame.score <= -dial(page)["threshold"])).sum()
+    page.labelled("Choose by a rule").set_value("odds").run()
+    assert "needs probabilities" in page.words
+    page.labelled("Recalibrate").set_value(True).run()
+    assert dial(page)["threshold"] == pytest.approx(bad.mean())
+
+
+def test_a_leak_is_flagged_and_too_few_positives_are_explained(open_page):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": rng.normal(size=300), "churn": np.arange(300) % 10 == 0})
+    page = open_page("imbalance", table_of(frame.assign(fee=frame.churn * 20 + rng.random(300))))
+    page.labelled("Formula").set_value("churn ~ x + fee").run()
+    assert "'fee' alone all but gives away 'churn'" in page.words
+    assert "only 3 rows" in open_page("imbalance", table_of(frame[:30])).words
