@@ -66,7 +66,7 @@ def show_table(
     if frame.size <= _MOST_ROUNDED_CELLS:
         rounding = {name: p_value if name in ("p", "p_value") else _rounded for name in frame.select_dtypes("floating")}
         shown = frame.style.format(rounding | dict(formats or {}), na_rep="–")
-    defaults = {"hide_index": isinstance(frame.index, pd.RangeIndex), "placeholder": "–"}
+    defaults: dict[str, Any] = {"hide_index": isinstance(frame.index, pd.RangeIndex), "placeholder": "–"}
     st.dataframe(shown, **defaults | options)
 
 

@@ -83,11 +83,8 @@ class Discrimination:
     @cached_property
     def principal(self) -> tuple[Array, Array]:
         """The principal axes of the standardised columns, as many as LDA has, and each one's share of the variance."""
-        scale, count = 1 / np.sqrt(self.total.diagonal()[self.varying]), len(self.axis_names)
-        correlations = self.total[np.ix_(self.varying, self.varying)] * scale * scale[:, None]
-        directions, variances, _ = np.linalg.svd(correlations, hermitian=True)
-        axes = np.zeros_like(self.analysis.axes)
-        axes[self.varying] = scale[:, None] * directions[:, :count]
+        (axes, variances), count = self._components, len(self.axis_names)
+        axes = axes[:, :count].copy()
         # Either sign is an axis. Taking the one that agrees with LDA's makes the two pictures comparable.
         axes *= np.where(np.sum(axes * (self.total @ self.analysis.axes), axis=0) < 0, -1, 1)
         return axes, variances[:count] / variances.sum()
@@ -145,10 +142,7 @@ class Discrimination:
         dfs, width = self._observations - 1, self.analysis.rank
         if self.analysis.shrinkage or dfs.min() < width:
             return None
-        scale = 1 / np.sqrt(self.total.diagonal()[self.varying])
-        directions = np.linalg.svd(self.total[np.ix_(self.varying, self.varying)] * scale * scale[:, None]).U
-        span = np.zeros((len(self.columns), width))
-        span[self.varying] = scale[:, None] * directions[:, :width]
+        span = self._components[0][:, :width]
         pooled, statistic = np.zeros((width, width)), 0.0
         for label, df in enumerate(dfs):
             gram = self.problem.design.total(partial(_class_gram, label))
@@ -162,6 +156,16 @@ class Discrimination:
         bias = (np.sum(1 / dfs) - 1 / dfs.sum()) * (2 * width**2 + 3 * width - 1) / (6 * (width + 1) * (len(dfs) - 1))
         statistic, freedom = max(statistic * (1 - bias), 0.0), width * (width + 1) // 2 * (len(dfs) - 1)
         return BoxTest(statistic, freedom, float(chdtrc(freedom, statistic)))
+
+    @cached_property
+    def _components(self) -> tuple[Array, Array]:
+        """Every principal axis of the standardised columns, and its variance."""
+        scale = 1 / np.sqrt(self.total.diagonal()[self.varying])
+        correlations = self.total[np.ix_(self.varying, self.varying)] * scale * scale[:, None]
+        directions, variances, _ = np.linalg.svd(correlations, hermitian=True)
+        axes = np.zeros((len(self.columns), len(scale)))
+        axes[self.varying] = scale[:, None] * directions
+        return axes, variances
 
     @property
     def _scatters(self) -> tuple[Array, Array]:

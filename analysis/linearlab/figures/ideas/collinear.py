@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 
 from linearlab.design.rows import Array
 from linearlab.figures import theme
-from linearlab.figures.ideas.parts import add_curve, add_mark, space
+from linearlab.figures.ideas.parts import add_mark, add_path, space
 from linearlab.fitting import fit
 
 RATE, STEPS = 0.00002, 2_000_000
@@ -54,10 +54,10 @@ class Classic:
         path = np.array([self.unscaled_descent(int(count))[1:] for count in counts])
         chart = theme.figure("b1, the slope of x1", "b2, the slope of x2", height=460)
         chart.update_layout(xaxis_range=(-1.3, 2.2), yaxis={"range": (-1.3, 2.2), "scaleanchor": "x"})
-        add_curve(chart, *(self.shortest[1:] + np.outer([-3, 3], [1, -2])).T, "Equally good fits", theme.GREEN)
-        add_curve(chart, *path.T, "Unscaled descent", theme.ORANGE, mode="lines+markers", marker_size=5)
-        add_mark(chart, *path[0], "Start", theme.GREY)
-        return add_mark(chart, *self.shortest[1:], "Minimum norm", theme.BLUE, "star")
+        add_path(chart, self.shortest[1:] + np.outer([-3, 3], [1, -2]), "Equally good fits", theme.GREEN)
+        add_path(chart, path, "Unscaled descent", theme.ORANGE, mode="lines+markers", marker_size=5)
+        add_mark(chart, path[0], "Start", theme.GREY)
+        return add_mark(chart, self.shortest[1:], "Minimum norm", theme.BLUE, "star")
 
     def planes_chart(self) -> go.Figure:
         chart = space("x1", "x2", "y", (-2.3, -1.0, 0.25))

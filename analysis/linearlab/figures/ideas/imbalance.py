@@ -40,7 +40,9 @@ def trap_table(curve: ThresholdCurve) -> pd.DataFrame:
 
 def trap_chart(curve: ThresholdCurve) -> go.Figure:
     point = curve.at(np.geomspace(curve.prevalence / 30, 1, 200))
-    chart = theme.figure("Threshold (log scale)", "Share", xaxis={"type": "log", "dtick": 1}, yaxis_tickformat=".0%")
+    chart = theme.figure(
+        "Threshold (log scale)", "Share", xaxis={"type": "log", "dtick": 1, "tickformat": "~g"}, yaxis_tickformat=".0%"
+    )
     add_curve(chart, point.threshold, point.accuracy, "Accuracy", theme.BLUE)
     add_curve(chart, point.threshold, point.recall, "Recall: events caught", theme.ORANGE)
     return add_curve(chart, [0.5, 0.5], [0, 1], "The usual 0.5", theme.GREY, "dash")
@@ -54,8 +56,8 @@ def bowl_chart(small: Miniature) -> go.Figure:
     losses = [surface.at(null + place * (best - null)).value.loss for place in places]
     chart = theme.figure("Along the line from no predictors (0) to the fit (1)", "Cross-entropy")
     add_curve(chart, places, losses, "Loss", theme.BLUE)
-    add_mark(chart, 0, surface.at(null).value.loss, "No predictors", theme.ORANGE)
-    return add_mark(chart, 1, surface.at(best).value.loss, "The fit", theme.BLUE, "star")
+    add_mark(chart, (0, surface.at(null).value.loss), "No predictors", theme.ORANGE)
+    return add_mark(chart, (1, surface.at(best).value.loss), "The fit", theme.BLUE, "star")
 
 
 def scattered_descents(small: Miniature) -> list[Descent]:
@@ -66,7 +68,12 @@ def scattered_descents(small: Miniature) -> list[Descent]:
 
 
 def descents_chart(runs: list[Descent]) -> go.Figure:
-    chart = theme.figure("Iteration", "Cross-entropy (log scale)", yaxis_type="log", showlegend=False)
+    chart = theme.figure(
+        "Iteration",
+        "Cross-entropy (log scale)",
+        yaxis={"type": "log", "dtick": "D2", "tickformat": "~g"},
+        showlegend=False,
+    )
     for number, run in enumerate(runs):
         add_curve(chart, np.arange(len(run.losses)), run.losses, f"Start {number + 1}", theme.colour(number))
     return chart

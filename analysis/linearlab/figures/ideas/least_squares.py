@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 from linearlab.design.problem import prepare
 from linearlab.design.rows import Array, spread
 from linearlab.figures import theme
-from linearlab.figures.ideas.parts import add_contours, add_curve, add_mark, add_rows, space
+from linearlab.figures.ideas.parts import add_contours, add_curve, add_mark, add_path, add_rows, space
 from linearlab.figures.theme import literal
 from linearlab.findings import InputError
 from linearlab.fitting.miniature import Miniature
@@ -54,11 +54,11 @@ class TwoColumns:
         add_contours(chart, x, y, np.sqrt(np.abs(np.sum(gaps @ self.gram * gaps, axis=-1))))
         if self.rank < 2:
             along = np.linalg.eigh(self.gram).eigenvectors[:, 0]
-            add_curve(chart, *(best + np.outer([-3 * reach, 3 * reach], along)).T, "Equally good fits", theme.GREEN)
+            add_path(chart, best + np.outer([-3 * reach, 3 * reach], along), "Equally good fits", theme.GREEN)
         path = np.array([self.ridge(strength) for strength in np.geomspace(1e-4, 1e4, 80)])
-        add_curve(chart, *path.T, "Ridge path", theme.ORANGE)
-        add_mark(chart, *best, "Least squares" if self.rank == 2 else "Shortest solution", theme.BLUE, "star")
-        return add_mark(chart, *self.ridge(penalty), "Ridge", theme.ORANGE)
+        add_path(chart, path, "Ridge path", theme.ORANGE)
+        add_mark(chart, best, "Least squares" if self.rank == 2 else "Shortest solution", theme.BLUE, "star")
+        return add_mark(chart, self.ridge(penalty), "Ridge", theme.ORANGE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,7 +152,7 @@ def outlier_chart(small: Miniature, points: pd.DataFrame, lines: dict[str, pd.Se
     ends = points["x"].iloc[[0, -1]].to_numpy()
     for (name, (intercept, slope)), colour in zip(lines.items(), (theme.BLUE, theme.ORANGE), strict=True):
         add_curve(chart, ends, intercept + slope * ends, name, colour)
-    return add_mark(chart, *points.iloc[-1], "Moved row", theme.RED, "diamond")
+    return add_mark(chart, points.iloc[-1], "Moved row", theme.RED, "diamond")
 
 
 def penalties_chart() -> go.Figure:

@@ -53,7 +53,7 @@ def scale_charts(small: Miniature, column: str, value: float) -> dict[str, go.Fi
         chart = add_curve(
             theme.figure(column, name, height=300, showlegend=False), grid, scale(curve), name, theme.BLUE
         )
-        charts[name] = add_mark(chart, value, float(scale(here)), "Here", theme.ORANGE)
+        charts[name] = add_mark(chart, (value, float(scale(here))), "Here", theme.ORANGE)
     return charts
 
 

@@ -1,5 +1,6 @@
 """The strokes that the pictures share."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,13 @@ def add_curve(
     return chart.add_scatter(x=x, y=y, name=name, **{"mode": "lines", "line": line} | options)
 
 
-def add_mark(chart: go.Figure, x: float, y: float, name: str, colour: str, symbol: str = "circle") -> go.Figure:
+def add_path(chart: go.Figure, points: Array, name: str, colour: str, dash: str = "solid", **options: Any) -> go.Figure:
+    """A curve through the rows of `points`."""
+    return add_curve(chart, points[:, 0], points[:, 1], name, colour, dash, **options)
+
+
+def add_mark(chart: go.Figure, point: Iterable[float], name: str, colour: str, symbol: str = "circle") -> go.Figure:
+    x, y = point
     marker = {"color": colour, "size": 16 if symbol == "star" else 11, "symbol": symbol}
     return chart.add_scatter(x=[x], y=[y], mode="markers", marker=marker, name=name)
 

@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 
 from linearlab.design.rows import Array
 from linearlab.figures import theme
-from linearlab.figures.ideas.parts import add_contours, add_curve, add_mark
+from linearlab.figures.ideas.parts import add_contours, add_curve, add_mark, add_path
 from linearlab.fitting.miniature import Miniature
 from linearlab.solvers.algebra import unit_scale
 from linearlab.solvers.descent import Descent, descend
@@ -100,9 +100,9 @@ class Race:
         add_contours(chart, x, y, np.where(np.isfinite(heights), heights, np.nan))
         for number, (solver, name) in enumerate(NAMES.items()):
             run = descend(planes, first, solver, np.eye(2), rate=self._rate(solver), iterations=self.iterations)
-            path = run.points[_thinned(len(run.points))].T
-            add_curve(chart, *path, name, theme.colour(number), _DASHES[number], mode="lines+markers", marker_size=5)
-        return add_mark(chart, *best, "Exact", theme.GREY, "star")
+            path = run.points[_thinned(len(run.points))]
+            add_path(chart, path, name, theme.colour(number), _DASHES[number], mode="lines+markers", marker_size=5)
+        return add_mark(chart, best, "Exact", theme.GREY, "star")
 
 
 def _most_entangled(hessian: Array) -> Array:
