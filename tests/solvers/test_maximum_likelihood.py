@@ -109,6 +109,13 @@ def test_a_badly_misclassified_outlier_counts_in_full():
     assert (y - expit(intercept + slope * x)) @ x == pytest.approx(0, abs=1e-7)
 
 
+def test_an_extreme_row_outside_the_sample_does_no_harm():
+    frame = synthetic(40_000)
+    frame.loc[np.flatnonzero(frame["count"] == 0)[:3], "x"] = [300, 400, 500]
+    plain = sm.GLM(frame["count"], sm.add_constant(frame.x), sm.families.Poisson()).fit()
+    assert fit(frame, "poisson", "x").coefficients["estimate"].to_numpy() == pytest.approx(plain.params, rel=1e-6)
+
+
 def test_counts_without_overdispersion_get_the_poisson_fit():
     frame = synthetic(500).assign(count=np.random.default_rng(0).binomial(4, 0.5, 500))
     result = fit(frame, "negative_binomial")

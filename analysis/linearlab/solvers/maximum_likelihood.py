@@ -1,7 +1,5 @@
 """Maximum likelihood by Newton's method, watching for estimates that run off to infinity."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from linearlab.design.rows import Array
@@ -40,7 +38,7 @@ def maximum_likelihood(start: Start, likelihood: Likelihood, finish_separated: b
     for _ in range(_MOST_LIMITS):
         if basis is not None and not basis.shape[1]:
             return _at_limit(start, objective, np.zeros_like(beta), 0.0, 0.0, basis, free)
-        last, direction = _climb(objective, start if basis is None else replace(start, beta=beta, inverse=None), basis)
+        last, direction = _climb(objective, start if basis is None else start.moved(beta), basis)
         if direction is None:
             break
         objective = objective.beyond(direction)
@@ -87,7 +85,7 @@ def _climb(objective: Objective, start: Start, basis: Array | None) -> tuple[Ite
         return separating_direction(objective, point, step, start.reach, thorough)
 
     last, drifts, watching = None, 0, objective.likelihood.can_separate
-    for count, current in enumerate(iterates(loss, beta, reach, start.effort, start.inverse)):
+    for count, current in enumerate(iterates(loss, beta, reach, start.effort, start.inverse, start.value)):
         if not count:
             first_loss = current.value.loss
         # Newton's steps shrink fast towards a true maximum. Under separation they stay long while gaining little.

@@ -46,7 +46,7 @@ def moment_theta(poisson: Estimate) -> float:
 
 
 def _resumed(start: Start, estimate: Estimate) -> Start:
-    return start if estimate.separation else replace(start, beta=estimate.beta)
+    return start.moved(start.beta if estimate.separation else estimate.beta)
 
 
 def _moments(poisson: Glm, beta: Array, block: Block) -> tuple[float, float]:

@@ -52,9 +52,16 @@ class Iterate:
         return -float(self.value.gradient @ self.step) / 2
 
 
-def iterates(loss: Loss, start: Array, reach: Array, effort: Effort, inverse: Array | None = None) -> Iterator[Iterate]:
-    """Step until converged or stuck. `inverse` is a guess at the inverse Hessian, which saves computing the first."""
-    point, value = start, loss(start, inverse is None)
+def iterates(
+    loss: Loss,
+    start: Array,
+    reach: Array,
+    effort: Effort,
+    inverse: Array | None = None,
+    value: Evaluation | None = None,
+) -> Iterator[Iterate]:
+    """Step until converged or stuck. A guess at the `inverse` Hessian, or the start's `value`, saves computing it."""
+    point, value = start, value or loss(start, inverse is None)
     if not _is_finite(value):
         return
     previous_size = np.inf

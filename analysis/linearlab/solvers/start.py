@@ -12,7 +12,7 @@ from linearlab.findings import InputError
 from linearlab.solvers.algebra import inverse_root
 from linearlab.solvers.conditioning import Conditioned, conditioned, is_sound, reach_of
 from linearlab.solvers.estimate import Estimate
-from linearlab.solvers.likelihood import Glm, Likelihood, Objective
+from linearlab.solvers.likelihood import Evaluation, Glm, Likelihood, Objective
 from linearlab.solvers.newton import Effort, Ridge, minimise
 
 _SAMPLE_ROWS = 32_768
@@ -35,6 +35,10 @@ class Start:
     reach: Array
     effort: Effort
     inverse: Array | None = None
+    value: Evaluation | None = None  # The loss at `beta`, if it is known already.
+
+    def moved(self, beta: Array) -> "Start":
+        return replace(self, beta=beta, inverse=None, value=None)
 
 
 def start_for(design: Design, likelihood: Likelihood) -> Start:
@@ -51,17 +55,16 @@ def start_for(design: Design, likelihood: Likelihood) -> Start:
         sample, reach = columns.design.on(sample.source), reach_of(columns.design)
     guess = _first_guess(columns, sample, likelihood, reach)
     objective = Objective(sample, likelihood)
-    information = objective(guess.beta, True).hessian
+    guessed_loss, _, information, _ = objective(guess.beta, True)
     assert information is not None
     strength = _STEADYING_ROWS * np.max(information.diagonal() / guess.reach**2) / sample_rows * guess.reach**2
     strength[:: columns.design.width] *= not design.layout.encoding.intercept
     fitted = minimise(Ridge(objective, strength), guess.beta, guess.reach, ROUGH)
-    assert fitted is not None
-    beta = fitted.beta
-    if likelihood.is_bounded and not np.isfinite(Objective(columns.design, likelihood)(beta, False).loss):
-        beta = _first_guess(columns, columns.design, likelihood, reach).beta
     effort = EXACT_ON_MANY_ROWS if isinstance(design.source, Rows) else replace(EXACT_ON_MANY_ROWS, fresh_steps=8)
-    return Start(columns, beta, guess.reach, effort)
+    # An extreme row outside the sample can make its fit a worse start than none, or an impossible one.
+    if fitted and (value := Objective(columns.design, likelihood)(fitted.beta, True)).loss < 2 * guessed_loss:
+        return Start(columns, fitted.beta, guess.reach, effort, value=value)
+    return replace(_first_guess(columns, columns.design, likelihood, reach), effort=effort)
 
 
 def resumed(like: Estimate, rows: RowSource) -> Start | None:
