@@ -6,7 +6,7 @@ import streamlit as st
 
 from linearlab.model.description import rounded_table, sentences, term_table
 from pages.ui.printed import show_printed
-from pages.ui.score_inputs import choose_file, choose_model, take_uploads
+from pages.ui.score_inputs import choose_file, choose_model, show_upload_error, take_uploads
 from pages.ui.score_panels import Scored, drift_panel, realised_panel, rows_panel, show_answer
 from pages.ui.session import remember
 from pages.ui.text import explained_errors, literal, show_findings
@@ -15,8 +15,13 @@ from pages.ui.what_if import what_if_panel
 
 FILE_PANELS = {"Scored rows": rows_panel, "Drift": drift_panel, "Against the outcome": realised_panel}
 
-st.title("Score", anchor=False)
-take_uploads()
+heading, uploader = st.columns([3, 2], vertical_alignment="bottom")
+with heading:
+    st.title("Score", anchor=False)
+    st.caption("Every row of a file gets a prediction, and keeps its place and its other columns.")
+with uploader:
+    take_uploads()
+show_upload_error()
 left, right = st.columns([3, 2], border=True)
 with left:
     kept, moved = choose_model(), st.container()
@@ -43,7 +48,9 @@ if tabs["What if"].open:
         what_if_panel(model, kept.digest)
 if tabs["Model"].open:
     with tabs["Model"]:
-        st.markdown("".join(f"- {literal(sentence)}\n" for sentence in sentences(model)))
+        st.code(model.spec.formula, language=None, wrap_lines=True)
+        promises = [model.decision.reason, model.decision.guarantee] if model.decision else []
+        st.markdown("".join(f"- {literal(line)}\n" for line in [*sentences(model), *promises] if line))
         show_findings(finding for finding in model.findings if finding.code != "event")
         show_printed(rounded_table(term_table(model), model))
 

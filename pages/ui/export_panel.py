@@ -33,9 +33,7 @@ def export_panel(fit: Fit) -> None:
     with second:
         offer("Model", lambda fit: fit.model.to_json(), "model.json", "save", width="stretch")
         threshold = " with its threshold" if fit.decision else ""
-        st.caption(
-            f"The model{threshold}, to score new files on the Score page or the command line. It holds no rows of your data."
-        )
+        st.caption(f"The model{threshold}, for the Score page or the command line. It holds no rows of your data.")
     with third:
         offer("Python script", partial(script, data=fit.table.name), "script.py", "code", width="stretch")
         st.caption(f"Repeats this fit{threshold} when it is run beside {literal(fit.table.name)}.")

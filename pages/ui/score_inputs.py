@@ -18,6 +18,7 @@ from pages.ui.latest import LOADED, Kept, keep, kept_models
 from pages.ui.loading import Reading, reading_options
 from pages.ui.session import current_table, own_table
 from pages.ui.text import literal
+from pages.ui.uploads import taken
 from pages.ui.workbench.settings import restore_policy
 
 
@@ -39,6 +40,9 @@ def take_uploads() -> None:
         on_change=_take,
         args=(key,),
     )
+
+
+def show_upload_error() -> None:
     if message := st.session_state.pop("model_error", None):
         st.error(message, icon=":material/error:")
 
@@ -46,7 +50,7 @@ def take_uploads() -> None:
 def _take(key: str) -> None:
     st.session_state["score_uploads"] = st.session_state.get("score_uploads", 0) + 1
     for file in st.session_state[key]:
-        content = file.getvalue()
+        content = taken(file)
         if file.name.lower().endswith(".json") or b'"linearlab_format"' in content[:100]:
             try:
                 keep(LOADED, Kept(load_model(content), f"loaded from {file.name}"))
@@ -72,8 +76,7 @@ def choose_model() -> Kept:
     models = kept_models()
     place = next(reversed(models), None)
     kept = models[place] if place else _example()[0]
-    st.markdown(f":material/function: **{literal(_title(kept))}**")
-    st.caption(literal(f"{kept.origin[0].upper()}{kept.origin[1:]}: {kept.model.spec.formula}"))
+    _card("function", _title(kept), f"{kept.origin[0].upper()}{kept.origin[1:]}.")
     with st.container(horizontal=True, vertical_alignment="center"):
         if len(models) > 1:
             with st.popover("Use another model", type="tertiary"):
@@ -83,6 +86,10 @@ def choose_model() -> Kept:
         if place == LOADED:
             _restore_form(kept)
     return kept
+
+
+def _card(icon: str, title: str, detail: str) -> None:
+    st.markdown(f":material/{icon}: **{literal(title)}**  \n:small[:gray[{literal(detail)}]]")
 
 
 def _title(kept: Kept) -> str:
@@ -103,7 +110,8 @@ def _restore_form(kept: Kept) -> None:
                 restore_policy(table, spec, decision.policy)
             st.session_state["restored"] = (kept.digest, table.digest)
         label = f"Its form is restored: refit it on {literal(table.name)}"
-        st.page_link(f"pages/{page}.py", label=label, icon=":material/arrow_forward:")
+        if st.button(label, icon=":material/arrow_forward:", type="tertiary"):
+            st.switch_page(f"pages/{page}.py")
 
 
 def choose_file(kept: Kept) -> NewFile | None:
@@ -111,14 +119,13 @@ def choose_file(kept: Kept) -> NewFile | None:
     uploaded: NewFile | None = st.session_state.get("file_to_score")
     file = uploaded or _default_file(kept)
     if not file:
-        st.markdown(":material/table: **No file yet**")
-        st.caption(literal(f"Upload one with the columns {quoted(kept.model.columns, 12)}, in any order."))
+        _card("table", "No file yet", f"Upload one with the columns {quoted(kept.model.columns, 12)}, in any order.")
         return None
-    st.markdown(f":material/table: **{literal(file.name)}**")
     if not uploaded:
-        is_training = file.digest == kept.table_digest
-        st.caption(f"{'The training file stands' if is_training else 'This stands'} in until you upload a file.")
+        what = "The training file" if file.digest == kept.table_digest else "This"
+        _card("table", file.name, f"{what} stands in until you upload a file.")
         return file
+    _card("table", file.name, "Its columns are matched by name.")
     with st.container(horizontal=True, vertical_alignment="center"):
         with st.popover("Read it another way", type="tertiary"):
             reading_options(uploaded, "score")

@@ -67,12 +67,12 @@ def show_answer(scored: Scored) -> None:
     )
     if unscored := summary.rows - summary.scored:
         reasons = summary.notes.most_common(_MOST_REASONS)
-        lines = "".join(f"\n- {literal(note)} ({counted(rows, 'row')})" for note, rows in reasons)
+        lines = "".join(f"\n- {counted(rows, 'row')}: {literal(note)}" for note, rows in reasons)
         more = ", such as" if len(summary.notes) > _MOST_REASONS else ""
         st.warning(
             f"{counted(unscored, 'row')} got a note in place of a prediction{more}:{lines}", icon=":material/warning:"
         )
-    show_findings(summary.findings)
+    show_findings(finding for finding in summary.findings if finding.severity == "warning")
 
 
 def rows_panel(scored: Scored) -> None:
@@ -88,6 +88,7 @@ def rows_panel(scored: Scored) -> None:
     show_table(shown.rename_axis("Row"), hide_index=False)
     most = f"At most {SHOWN_ROWS} rows are shown; the download has them all. " if summary.rows > SHOWN_ROWS else ""
     st.caption(f"{most}{literal('top_terms')} names the terms that move a row furthest from the average training row.")
+    show_findings(finding for finding in summary.findings if finding.severity == "info")
 
 
 def drift_panel(scored: Scored) -> None:
@@ -129,8 +130,12 @@ def realised_panel(scored: Scored) -> None:
         counts = pd.DataFrame(summary.realised.confusion.round().astype(int), classes, classes)
         with st.container(width=560 if len(classes) < 4 else "stretch"):
             show(confusion_chart(counts), "confusion")
-        if model.decision and model.decision.guarantee:
-            st.caption(f"The guarantee, for rows like the training rows: {literal(model.decision.guarantee)}")
+        if model.response.is_binary:
+            point = summary.realised.point
+            ranges = {"precision": point.precision_interval(), "recall": point.recall_interval()}
+            spans = " and ".join(f"{name} {low:.0%} to {high:.0%}" for name, (low, high) in ranges.items())
+            guarantee = model.decision.guarantee if model.decision else ""
+            st.caption(f"With this many rows, the 95% intervals are {spans}. {literal(guarantee)}")
     elif not model.spec.trials:
         sample = scored.preview.sample
         actual = numbers_of(optional_column(sample.cells, model.response.column, model.preparation))

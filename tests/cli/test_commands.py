@@ -138,7 +138,7 @@ def test_a_folder_is_fitted_exported_and_scored_on_a_cluster(run):
     expected = ll.fit(frame, "vote ~ age + party", model="logistic")
     with clusters.local_cluster(n_workers=1, processes=False, protocol="tcp") as cluster:
         where = ["--scheduler", cluster.scheduler_address, "--json"]
-        outputs = ["--save", "m.json", "--report", "r.html", "--script", "s.py", "--tables", "t.xlsx", "--tables", "t.tex", "--tables", "t.html"]
+        outputs = ["--save=m.json", "--report=r.html", "--script=s.py", "--tables=t.xlsx", "--tables=t.tex"]
         printed = strict(run("fit", "parts", expected.spec.formula, "--model", "logistic", *outputs, *where))
         summary = strict(run("score", "m.json", "parts/*.csv", "-o", "scored.csv", *where))
     assert [row["estimate"] for row in printed["coefficients"]] == pytest.approx(

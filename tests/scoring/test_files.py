@@ -66,6 +66,15 @@ def test_a_decimal_mark_given_for_the_new_file_outranks_trainings(score):
     assert float(score(text, decimal=",")[0][0]["prediction"]) == pytest.approx(12)
 
 
+@pytest.mark.parametrize("proof_at", [0, -1])
+def test_one_cell_settles_the_decimal_mark_of_every_stretch(score, monkeypatch, proof_at):
+    cells = ["1,500"] * 3
+    cells[proof_at] = "1,5"
+    stretches = [pd.DataFrame({"x": [cell], "side": "east"}) for cell in cells]
+    monkeypatch.setattr(streaming, "stream_cells", lambda source: iter(stretches))
+    assert [float(row["prediction"]) for row in score("")[0]] == pytest.approx([12] * 3)
+
+
 @pytest.mark.parametrize(
     ("text", "cause"), [("x,other\n1,2\n", "'side'"), ("x,side\n" + "1,east\n" * 99 + "1,east,9\n2,west\n", "Line 101")]
 )

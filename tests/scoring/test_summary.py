@@ -99,6 +99,11 @@ def test_new_labels_and_gaps_count_as_drift():
     assert x.missing == pytest.approx(0.1) and not x.has_moved
 
 
+def test_a_rare_zero_that_becomes_common_is_drift():
+    fit = ll.fit(TRAINING.assign(on=(TRAINING["x"] > -2).astype(int)), "y ~ on")
+    assert summary_of(fit, NEW.assign(on=(NEW["x"] > 0).astype(int))).drift[0].has_moved
+
+
 def test_small_files_from_the_same_population_raise_no_alarm():
     fit = ll.fit(TRAINING, "y ~ kind + x")
     drifts = [drift for seed in range(10, 50) for drift in summary_of(fit, rows(40, seed)).drift]

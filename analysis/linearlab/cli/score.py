@@ -49,7 +49,7 @@ def score(model_file: str, file: str, output: Path, as_json: bool, scheduler: st
         summary = sum(others, first)
     else:
         with click.progressbar(length=_STEPS, label="Scoring", file=sys.stderr, hidden=not sys.stderr.isatty()) as bar:
-            summary = score_one(file, output, lambda done: bar.update(round(done * _STEPS) - bar.pos))
+            summary = score_one(file, output, progress=lambda done: bar.update(round(done * _STEPS) - bar.pos))
             bar.update(_STEPS - bar.pos)
     if as_json:
         say_json(_as_json(summary))

@@ -1,21 +1,19 @@
 """The tables of a fit, gathered once for every format."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from linearlab.design.rows import Rows
+from linearlab.export.data_summary import data_summary, rounded_summary
 from linearlab.findings import InputError
 from linearlab.fitting import Fit
 from linearlab.fitting.comparison import crude_coefficients
 from linearlab.model import Model, description, wording
-from linearlab.model.wording import number
-from linearlab.scoring.drift import date_text
 
-_MOST_LEVELS = 12
+# Each takes a pass over the rows, and a longer table would not be read.
+_MOST_MARGINAL_EFFECTS = 60
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,9 +50,10 @@ def crude_estimates(fit: Fit) -> pd.DataFrame | None:
 
 
 def _coefficients(model: Model) -> Exhibit:
-    scale = model.spec.link_name
+    scale, ratio = model.equation.link, wording.ratio_name(model)
     notes = [
         "" if scale == "identity" else f"Estimates are on the {'log odds' if scale == 'logit' else scale} scale.",
+        f"Intervals are of the {ratio.lower()}." if ratio and model.equation.covariance_factor is not None else "",
         f"Each class is set against {model.response.classes[0]}." if len(model.response.classes) > 2 else "",
     ]
     text = description.rounded_table(description.term_table(model), model)
@@ -68,7 +67,7 @@ def _crude_and_adjusted(model: Model, crude: pd.DataFrame | None) -> Exhibit | N
     terms = description.term_table(model).query("column != ''")
     sides = []
     for kind, table in (("Crude", crude.reindex(terms.index)), ("Adjusted", terms)):
-        side = _estimates(table.assign(estimate=table["estimate"].mask(terms["is_reference"], 0.0)), model, name)
+        side = estimate_columns(table.assign(estimate=table["estimate"].mask(terms["is_reference"], 0.0)), model, name)
         sides.append(side.add_prefix(f"{kind} "))
     note = "Crude is each predictor alone, on the same rows; adjusted is with all the others."
     if any(len(term.columns) > 1 for term in model.equation.encoding.terms):
@@ -79,7 +78,7 @@ def _crude_and_adjusted(model: Model, crude: pd.DataFrame | None) -> Exhibit | N
 def _within_levels(fit: Fit) -> Exhibit:
     table, model = fit.effects_within_levels(), fit.model
     note = "The effect of each predictor within each level of a factor that it interacts with."
-    numbers = _estimates(table, model, wording.ratio_name(model))
+    numbers = estimate_columns(table, model, wording.ratio_name(model))
     return Exhibit("Effects within levels", note, numbers, description.rounded_table(table, model))
 
 
@@ -96,14 +95,16 @@ def _term_tests(fit: Fit) -> Exhibit | None:
 
 def _marginal_effects(fit: Fit) -> Exhibit | None:
     model = fit.model
-    if not fit.problem.is_in_memory or not model.equation.encoding.predictors:
+    if not fit.problem.is_in_memory or not model.equation.encoding.predictors or model.spec.model == "lda":
+        return None
+    if len(model.terms) > _MOST_MARGINAL_EFFECTS:
         return None
     if model.equation.link == "identity" and description.term_table(model).eval("is_plain | is_reference")[1:].all():
         return None  # They are the coefficients.
     table = fit.marginal_effects()
     note = "The average change in the prediction for one unit more of a number, or for a level against its reference."
     text = description.rounded_table(table, model, as_ratios=False)
-    return Exhibit("Average marginal effects", note, _estimates(table, model, None), text)
+    return Exhibit("Average marginal effects", note, estimate_columns(table, model, None), text)
 
 
 def _statistics(model: Model) -> Exhibit:
@@ -112,7 +113,8 @@ def _statistics(model: Model) -> Exhibit:
     return Exhibit("Model statistics", "", text.assign(Value=text.index.map(values)), text)
 
 
-def _estimates(table: pd.DataFrame, model: Model, ratio: str | None) -> pd.DataFrame:
+def estimate_columns(table: pd.DataFrame, model: Model, ratio: str | None) -> pd.DataFrame:
+    """Estimate, interval and p under readable headings; exponentiated, if `ratio` names what they then are."""
     level = f"{model.spec.confidence * 100:g}%"
     with np.errstate(over="ignore"):
         ends = table[["estimate", "conf_low", "conf_high"]].astype(float).pipe(np.exp if ratio else np.positive)
@@ -120,93 +122,8 @@ def _estimates(table: pd.DataFrame, model: Model, ratio: str | None) -> pd.DataF
     return ends.assign(p=table["p_value"]).rename_axis("Term")
 
 
-def relativities(fit: Fit) -> pd.DataFrame | None:
-    """A multiplicative model as a rating table: the base, then each factor's levels with the reference at 1."""
-    model = fit.model
-    if model.equation.link != "log":
-        return None
-    terms = description.term_table(model)
-    is_base, is_reference = terms["column"] == "", terms["is_reference"].astype(bool)
-    terms.loc[is_reference, "estimate"] = 0.0
-    terms.loc[is_base, ["estimate", "conf_low", "conf_high"]] += np.log(model.equation.smearing)
-    factors = model.equation.encoding.factors
-    levels, volumes = [], []
-    for label, row in terms.iterrows():
-        if row["form"] == "C":
-            factor = factors[row["column"]]
-            names = [str(level) for level in factor.levels]
-            code = factor.reference if row["is_reference"] else names.index(row["level"])
-            levels.append(names[code] + (" (reference)" if row["is_reference"] else ""))
-            volumes.append(_volume(fit, row["column"], code))
-        else:
-            levels.append("reference levels, numbers at 0" if not row["column"] else f"per unit of {label}")
-            volumes.append({})
-    table = _estimates(terms, model, "Relativity").reset_index(drop=True).join(pd.DataFrame(volumes))
-    table.insert(0, "Level", levels)
-    return table.set_axis(pd.Index(terms["column"].mask(is_base, "Base"), name="Factor"))
-
-
-def _volume(fit: Fit, column: str, code: int) -> dict[str, float]:
-    """How much experience stands behind one level."""
-    if not fit.problem.is_in_memory:
-        return {}
-    spec, within = fit.spec, fit.problem.rows.codes[column] == code
-    counts, positions = fit.problem.rows.counts[within], fit.problem.positions[within]
-    columns = filter(None, [spec.exposure, spec.weights])
-    totals = {f"Total {name}": fit.table.frame[name].to_numpy()[positions] @ counts for name in columns}
-    return {"Rows": counts.sum(), **totals}
-
-
 def _data_summary(fit: Fit) -> Exhibit | None:
     if not fit.problem.is_in_memory:
         return None
-    records = dict(_described(fit, fit.problem.rows))
-    columns = ["Rows", "Share", "Mean", "SD", "Median", "Lowest", "Highest"]
-    numbers = pd.DataFrame.from_dict(records, "index").reindex(index=list(records), columns=columns)
-    numbers = numbers.dropna(axis=1, how="all").rename_axis("Variable")
-    forms = {"Rows": "{:,.0f}".format, "Share": "{:.1%}".format}
-    text = numbers.astype(object)
-    for name, values in numbers.items():
-        text[name] = [v if isinstance(v, str) else "" if pd.isna(v) else forms.get(name, _figure)(v) for v in values]
-    return Exhibit("Data summary", "The rows used in the fit.", numbers, text)
-
-
-def _figure(value: float) -> str:
-    return number(int(value) if abs(value) < 1e12 and value % 1 == 0 else value)
-
-
-def _described(fit: Fit, rows: Rows) -> Iterator[tuple[str, dict[str, object]]]:
-    response, encoding = fit.problem.response, fit.problem.encoding
-    if response.classes:
-        yield from _label_rows(response.column, response.classes, rows.y, rows.counts)
-    else:
-        name = f"{response.column} / {fit.spec.trials}" if fit.spec.trials else response.column
-        yield name, _number_row(np.exp(rows.y) if response.log else rows.y, rows.counts)
-    for name in encoding.predictors:
-        if name in encoding.factors:
-            yield from _label_rows(name, encoding.factors[name].levels, rows.codes[name], rows.counts)
-        else:
-            yield name, _number_row(rows.numbers[name], rows.counts, name in encoding.dates)
-
-
-def _label_rows(name: str, levels: tuple, codes: np.ndarray, counts: np.ndarray) -> Iterator[tuple[str, dict]]:
-    totals = pd.Series(np.bincount(codes, counts, len(levels)), [f"{name} = {level}" for level in levels])
-    if len(totals) > _MOST_LEVELS:
-        commonest = totals.nlargest(_MOST_LEVELS - 1)
-        commonest[f"{name}: {len(totals) - len(commonest):,} other levels"] = totals.sum() - commonest.sum()
-        totals = commonest
-    for label, total in totals.items():
-        yield label, {"Rows": total, "Share": total / totals.sum()}
-
-
-def _number_row(values: np.ndarray, counts: np.ndarray, is_date: bool = False) -> dict[str, object]:
-    known = ~np.isnan(values) & (counts > 0)
-    values, counts = values[known], counts[known]
-    if not (size := counts.sum()):
-        return {"Rows": 0}
-    mean = values @ counts / size
-    lower, upper = (np.quantile(v, 0.5, weights=counts, method="inverted_cdf") for v in (values, -values))
-    places = {"Mean": mean, "Median": (lower - upper) / 2, "Lowest": values.min(), "Highest": values.max()}
-    if is_date:
-        return {"Rows": size} | {name: date_text(days) for name, days in places.items()}
-    return {"Rows": size, "SD": np.sqrt(np.square(values - mean) @ counts / max(size - 1, 1))} | places
+    numbers = data_summary(fit)
+    return Exhibit("Data summary", "The rows used in the fit.", numbers, rounded_summary(numbers))

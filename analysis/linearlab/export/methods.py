@@ -6,11 +6,14 @@ from importlib.metadata import version
 
 import numpy as np
 
+from linearlab.decisions.rules import percent
+from linearlab.decisions.validation import folds_of
 from linearlab.findings import counted, quoted
 from linearlab.fitting import Fit
 from linearlab.inference.coefficients import uses_profile
 from linearlab.inference.covariance import BOOTSTRAP_ROWS
 from linearlab.model import wording
+from linearlab.model.decision import Policy
 from linearlab.solvers.families import estimates_dispersion
 from linearlab.solvers.penalised import FOLDS
 
@@ -100,7 +103,7 @@ def _rows(fit: Fit) -> Iterator[str]:
     events = f" with {counted(figures['events'], 'event')}" if "events" in figures else ""
     reasons = [f"{reason} ({count:,})" for reason, count in fit.problem.lost.items()]
     lost = f", after excluding rows where {' or '.join(reasons)}" if reasons else ""
-    yield f"The analysis included {counted(figures['n'], 'observation')}{events}{lost}."
+    yield f"The model was fitted to {counted(figures['n'], 'observation')}{events}{lost}."
     if fit.spec.missing == "fill":
         yield "Missing numbers were set to the median and given an indicator, and missing labels formed a level."
     if pooled := [name for name in fit.table.preparation.pooled if name in fit.problem.encoding.factors]:
@@ -164,9 +167,27 @@ def _inference(fit: Fit) -> Iterator[str]:
 
 
 def _threshold(fit: Fit) -> Iterator[str]:
-    if decision := fit.decision:
-        if (decision.shift, decision.slope) != (0, 1):
-            slope, shift = map(wording.number, (decision.slope, decision.shift))
-            yield f"The log odds were then rescaled, with slope {slope} and shift {shift}."
-        yield f"A row is flagged when its probability is at least {decision.threshold:.6g}."
-        yield from filter(None, [decision.reason, decision.guarantee])
+    decision = fit.decision
+    if not (decision and (policy := decision.policy)):
+        return
+    yield f"Thresholds were judged on held-out rows: {_validation(fit, policy)}."
+    if policy.recalibrate:
+        yield "Probabilities were recalibrated on those rows by Platt's method."
+    if policy.prevalence:
+        yield f"Probabilities were adjusted to a prevalence of {percent(policy.prevalence)}."
+    reason = decision.reason[:1].lower() + decision.reason[1:]
+    yield f"Rows were flagged at a probability of {decision.threshold:.6g} or more{f': {reason}' if reason else '.'}"
+    yield from filter(None, [decision.guarantee])
+
+
+def _validation(fit: Fit, policy: Policy) -> str:
+    if not fit.problem.is_in_memory:
+        return "one row in five was scored by a fit to the others"
+    grouping = f"keeping each {policy.group} together" if policy.group else "stratified by class"
+    if policy.frozen:
+        split = f"the earlier half by {policy.time}" if policy.time else f"a random half, {grouping}"
+        return f"the model above was trained on {split}, and scored the other half"
+    count = len(folds_of(fit.table, fit.problem, policy).scored)
+    if policy.time:
+        return f"each of {counted(count, 'period')} of {policy.time} was scored by a fit to the earlier rows"
+    return f"{count}-fold cross-validation, {grouping}"

@@ -42,8 +42,9 @@ def report(fit: Fit) -> bytes:
         findings=[f for f in dict.fromkeys([*fit.findings, *fit.table.findings]) if f.code != "event"],
         exhibits=exhibits(fit, crude),
         discriminant=_discriminant_charts(fit) if diagnosis else {},
-        forest=forest(model, crude),
-        fit_chart=diagnosis and fit_chart(diagnosis),
+        forest=None if fit.estimate.discriminant else forest(model, crude),
+        # With many classes it would repeat an effect plot.
+        fit_chart=fit_chart(diagnosis) if diagnosis and not model.equation.is_multiclass else None,
         penalty_charts=penalty_charts(fit),
         effect_plots=list(_effect_plots(fit)) if diagnosis else [],
         checks=checks,

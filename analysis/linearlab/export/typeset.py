@@ -28,6 +28,7 @@ _LATEX = str.maketrans(
     | {"−": "$-$", "∞": r"$\infty$", "²": r"\textsuperscript{2}", "≥": r"$\geq$", "≤": r"$\leq$"}
 )
 _FLOATING_ROWS = 35
+_NO_WIDER = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
 
 
 def csv(fit: Fit) -> bytes:
@@ -43,26 +44,29 @@ def word(fit: Fit) -> bytes:
 
 def latex(fit: Fit) -> bytes:
     tables = map(_latex_table, exhibits(fit, crude_estimates(fit)).values())
-    return "\n\n".join([r"% In the preamble: \usepackage{booktabs,longtable}", *tables, ""]).encode()
+    return "\n\n".join([r"% In the preamble: \usepackage{booktabs,graphicx,longtable}", *tables, ""]).encode()
 
 
 def _latex_table(exhibit: Exhibit) -> str:
-    table = exhibit.text.reset_index()
-    columns, caption = (
-        "l" + "r" * len(exhibit.text.columns),
-        rf"\caption{{{_escaped(f'{exhibit.title}. {exhibit.note}')}}}",
-    )
-    head = [r"\toprule", _latex_row(table.columns), r"\midrule"]
-    body = [*map(_latex_row, table.itertuples(index=False)), r"\bottomrule"]
+    table, alignment = exhibit.text.reset_index(), "l" + "r" * len(exhibit.text.columns)
+    caption = r"\caption{" + _escaped(f"{exhibit.title}. {exhibit.note}") + "}"
+    head = [r"\toprule", _latex_row(map(_stacked, table.columns)), r"\midrule"]
+    body = [*(_latex_row(map(_escaped, row)) for row in table.itertuples(index=False)), r"\bottomrule"]
     if len(table) > _FLOATING_ROWS:
-        lines = [rf"{{\small\begin{{longtable}}{{{columns}}}", caption + r" \\", *head, r"\endfirsthead", *head]
-        return "\n".join([*lines, r"\endhead", *body, r"\end{longtable}}"])
-    lines = [r"\begin{table}[htbp]", r"\centering\small", caption, rf"\begin{{tabular}}{{{columns}}}", *head, *body]
-    return "\n".join([*lines, r"\end{tabular}", r"\end{table}"])
+        lines = [r"{\footnotesize\setlength{\tabcolsep}{3pt}", rf"\begin{{longtable}}{{{alignment}}}", caption + r" \\"]
+        return "\n".join([*lines, *head, r"\endfirsthead", *head, r"\endhead", *body, r"\end{longtable}}"])
+    lines = [r"\begin{table}[htbp]", r"\centering\small", caption, _NO_WIDER, rf"\begin{{tabular}}{{{alignment}}}"]
+    return "\n".join([*lines, *head, *body, r"\end{tabular}}", r"\end{table}"])
 
 
-def _latex_row(cells: Iterable[object]) -> str:
-    return " & ".join(map(_escaped, cells)) + r" \\"
+def _latex_row(cells: Iterable[str]) -> str:
+    return " & ".join(cells) + r" \\"
+
+
+def _stacked(heading: str) -> str:
+    """'Adjusted odds ratio' takes two lines, to keep its column narrow."""
+    first, _, rest = _escaped(heading).partition(" ")
+    return rf"\shortstack[r]{{{first}\\{rest}}}" if first in ("Crude", "Adjusted") else _escaped(heading)
 
 
 def _escaped(text: object) -> str:

@@ -7,8 +7,9 @@ from numbers import Real
 import pandas as pd
 import xlsxwriter
 
-from linearlab.export.exhibits import crude_estimates, exhibits, relativities
+from linearlab.export.exhibits import crude_estimates, exhibits
 from linearlab.export.methods import methods
+from linearlab.export.relativities import relativities
 from linearlab.fitting import Fit
 from linearlab.model import wording
 from linearlab.model.description import sentences
@@ -37,9 +38,9 @@ def workbook(fit: Fit) -> bytes:
     content = io.BytesIO()
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
         styles = {name: book.add_format(style) for name, style in _STYLES.items()}
-        if (rates := relativities(fit)) is not None:
+        if fit.equation.link == "log":
             per = f" It is per unit of {fit.spec.exposure}." if fit.spec.exposure else ""
-            _write_table(book, styles, "Relativities", _RELATIVITIES + per, rates, labels=2)
+            _write_table(book, styles, "Relativities", _RELATIVITIES + per, relativities(fit), labels=2)
         found = exhibits(fit, crude_estimates(fit))
         for name in sorted(found, key=lambda name: name == "data"):
             _write_table(book, styles, found[name].title, found[name].note, found[name].numbers)

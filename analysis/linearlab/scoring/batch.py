@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from linearlab.design.columns import numbers_of
-from linearlab.findings import Finding, quoted
+from linearlab.findings import Finding, Severity, quoted
 from linearlab.model import Model, prediction
 from linearlab.model.new_rows import optional_column
 from linearlab.scoring.drift import drift_counts
@@ -99,4 +99,5 @@ def free_names(cells: pd.DataFrame, added: pd.DataFrame) -> dict[str, str]:
 
 def _clash(renamed: dict[str, str]) -> tuple[Finding, ...]:
     message = f"The file has its own {quoted(renamed)}, so the model's results are in {quoted(renamed.values())}."
-    return (Finding("columns_renamed", "warning", message, columns=tuple(renamed)),) if renamed else ()
+    severity: Severity = "info" if renamed.keys() == {"note"} else "warning"
+    return (Finding("columns_renamed", severity, message, columns=tuple(renamed)),) if renamed else ()

@@ -51,7 +51,8 @@ def drift_counts(model: Model, typed: pd.DataFrame, counts: Array) -> dict[str, 
             known = [len(levels) if at < 0 else at for at in positions_among(labels, levels)]
             bands = np.array([*known, len(levels) - 1 if levels[-1] == MISSING_LEVEL else size])[codes]
         else:
-            edges, values = model.training.numbers[column].edges, numbers_of(typed[column])
+            summary, values = model.training.numbers[column], numbers_of(typed[column])
+            edges = (0, 1) if summary.is_binary else summary.edges
             size = len(edges) + 1
             # With so few edges, comparing with each beats a binary search.
             bands = sum((values > edge for edge in edges), np.isnan(values) * np.uint8(size))
@@ -90,15 +91,16 @@ def _training_shares(model: Model, column: str) -> pd.Series:
         labels = [*map(str, encoding.factors[column].levels), "(not seen in training)"]
         return pd.Series([*model.training.levels[column], 0.0], labels)
     summary = model.training.numbers[column]
-    edges = [date_text(edge) if column in encoding.dates else _edge_text(edge) for edge in summary.edges]
-    if summary.is_binary and summary.edges[:1] == (0,):
-        return pd.Series(summary.shares, ["0 or less", "1", "over 1"][: len(summary.shares)])
+    if summary.is_binary:  # Deciles would miss a value that under a tenth of the rows have.
+        return pd.Series([1 - summary.mean, summary.mean, 0.0], ["0", "1", "over 1"])
+    edges = [date_text(edge) if column in encoding.dates else short_number(edge, 4) for edge in summary.edges]
     inner = [f"over {low} to {high}" for low, high in pairwise(edges)]
     return pd.Series(summary.shares, [f"up to {edges[0]}", *inner, f"over {edges[-1]}"] if edges else ["any value"])
 
 
-def _edge_text(edge: float) -> str:
-    return f"{edge:,.6g}" if abs(edge) < 1e6 else number(edge, 6)
+def short_number(value: float, digits: int = 3) -> str:
+    """A value of a column, with no decimals if it is whole."""
+    return number(int(value) if abs(value) < 1e12 and value % 1 == 0 else value, digits)
 
 
 def date_text(days: float) -> str:

@@ -73,7 +73,7 @@ class Classes:
         overall = {"accuracy": np.trace(self.confusion) / self.rows, "log_loss": self.loss / self.rows}
         if len(self.confusion) > 2:
             return overall | {
-                "balanced_accuracy": np.nanmean(share(np.diag(self.confusion), self.confusion.sum(axis=1)))
+                "balanced_accuracy": float(np.nanmean(share(np.diag(self.confusion), self.confusion.sum(axis=1))))
             }
         used = np.flatnonzero(self.ranks.any(axis=0))
         events = used[self.ranks[1, used] > 0]
@@ -126,9 +126,9 @@ def _classes(model: Model, response: pd.Series, added: pd.DataFrame, counts: Arr
     actual, counts = actual[known], counts[known]
     predicted = pd.Index(classes).get_indexer(added["prediction"])[known]
     confusion = np.bincount(actual * size + predicted, counts, size * size).reshape(size, size)
+    ranks: Array = np.zeros(0)
     if size > 2:
         chances = added[[f"probability[{label}]" for label in classes]].to_numpy()[known, actual]
-        ranks = np.zeros(0)
     else:
         probability = added["probability"].to_numpy()[known]
         chances = np.where(actual, probability, 1 - probability)

@@ -16,11 +16,11 @@ from linearlab.files import replacing
 from linearlab.findings import InputError
 from linearlab.model import Model
 from linearlab.scoring.batch import Batch, score_batch
+from linearlab.scoring.conventions import in_style_of
 from linearlab.scoring.summary import Summary
 from linearlab.tables import Preparation, stream_cells
 from linearlab.tables.limits import THREADS
-from linearlab.tables.preparation import Style
-from linearlab.tables.source import File
+from linearlab.tables.source import File, source_of
 from linearlab.tables.writing import csv_header, csv_rows
 
 # Each holds a stretch of rows, and more than this would only wait for the writer.
@@ -52,7 +52,8 @@ def score_file(
 
 def batches(model: Model, file: File, progress: Progress | None = None, **options: Any) -> Generator[Batch, None, None]:
     """The file's rows, scored, in order. Threads work a few stretches ahead."""
-    model = _reading_as_told(model, Preparation.of(**options))
+    source = source_of(file)
+    model = in_style_of(model, stream_cells(source, **options), Preparation.of(**options))
     waiting: deque[tuple[Future[Batch], dict]] = deque()
 
     def oldest() -> Batch:
@@ -64,7 +65,7 @@ def batches(model: Model, file: File, progress: Progress | None = None, **option
         return replace(batch, summary=replace(batch.summary, findings=findings))
 
     with ThreadPoolExecutor(_SCORERS) as pool:
-        for cells in stream_cells(file, **options):
+        for cells in stream_cells(source, **options):
             # pandas would copy the attributes at every step.
             state, cells.attrs = cells.attrs, {}
             for start in range(0, len(cells), _MOST_ROWS):
@@ -74,16 +75,6 @@ def batches(model: Model, file: File, progress: Progress | None = None, **option
                     yield oldest()
         while waiting:
             yield oldest()
-
-
-def _reading_as_told(model: Model, told: Preparation) -> Model:
-    """A decimal mark or date order given for this file takes the place of the training file's."""
-    conventions, styles = {"number": told.decimal, "date": told.date_order}, dict(model.preparation.styles)
-    amounts = filter(None, [model.response.column, *model.spec.roles.values()])
-    for name, kind in (dict.fromkeys(amounts, "number") | model.columns).items():
-        if convention := conventions.get(kind):
-            styles[name] = styles.get(name, Style()).model_copy(update={"convention": convention})
-    return model.model_copy(update={"preparation": model.preparation.model_copy(update={"styles": styles})})
 
 
 def write_csv(scored: Iterable[Batch], sink: IO[bytes]) -> Summary:

@@ -84,7 +84,7 @@ class Summary:
             yield f"{verb} {flagged:,.0f} as {event} ({_percent(flagged / self.scored)}{expected})."
         else:
             commonest = np.argsort(-self.predicted, kind="stable")[:5]
-            tally = ", ".join(f"{self.predicted[at]:,.0f} {response.classes[at]}" for at in commonest)
+            tally = ", ".join(f"{self.predicted[at]:,.0f} as {response.classes[at]}" for at in commonest)
             yield f"Predicted {tally}{', and others' * (len(response.classes) > 5)}."
 
     @property
