@@ -4,8 +4,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import streamlit as st
-from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from linearlab.findings import InputError
@@ -16,6 +14,7 @@ from linearlab.tables.source import Source
 from pages.ui.examples import EXAMPLES
 from pages.ui.session import set_table
 from pages.ui.text import literal
+from pages.ui.uploads import taken
 
 _RAGGED = {"skip": "Leave those rows out", "pad": "Add empty cells at their end"}
 _CHOICES: dict[str, tuple[str, dict[str, str]]] = {
@@ -72,11 +71,7 @@ def choose_table() -> None:
 def _take_upload(key: str) -> None:
     # A click during the read calls this again, with a stand-in for the file removed below.
     if isinstance(file := st.session_state[key], UploadedFile):
-        _start(Reading(file.getvalue(), file.name))
-        # Streamlit would otherwise keep every upload until the session ends.
-        context = get_script_run_ctx()
-        if context and isinstance(context.uploaded_file_mgr, MemoryUploadedFileManager):
-            context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
+        _start(Reading(taken(file), file.name))
 
 
 def _take_example(key: str) -> None:

@@ -11,6 +11,7 @@ from linearlab.design.problem import Problem
 from linearlab.design.rows import Array, Rows
 from linearlab.design.threads import one_blas_thread
 from linearlab.findings import InputError, quoted
+from linearlab.fitting.rebalance import at_real_prevalence, rebalanced
 from linearlab.solvers.absolute import least_absolute
 from linearlab.solvers.discriminant import discriminant
 from linearlab.solvers.estimate import Estimate
@@ -35,10 +36,7 @@ def estimate(problem: Problem, like: Estimate | None = None) -> Estimate:
     """The estimates. `like` is a fit of the same model to overlapping rows: it speeds the search and leaks nothing."""
     if not problem.spec.rebalance:
         return _solve(problem, like)
-    from linearlab.fitting.rebalance import rebalanced
-
-    found = _solve(rebalanced(problem), like)
-    return replace(found, columns=replace(found.columns, design=found.design.on(problem.source)))
+    return at_real_prevalence(_solve(rebalanced(problem), like), problem)
 
 
 def _solve(problem: Problem, like: Estimate | None) -> Estimate:

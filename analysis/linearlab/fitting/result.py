@@ -1,5 +1,6 @@
 """The Fit record, and the functions that make one."""
 
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
@@ -12,6 +13,7 @@ from linearlab.design.rows import Rows
 from linearlab.design.threads import one_blas_thread
 from linearlab.findings import Finding, InputError, unknown
 from linearlab.fitting.assembly import equation_of
+from linearlab.fitting.descended import descended
 from linearlab.fitting.estimation import estimate
 from linearlab.fitting.remarks import coefficient_labels, remarks
 from linearlab.inference.coefficients import as_frame, coefficient_columns
@@ -123,7 +125,9 @@ class Fit:
         return self.model._repr_html_()
 
     def with_decision(self, decision: Decision) -> "Fit":
-        return replace(self, decision=decision)
+        decided = copy(self)  # Unlike a new Fit, a copy keeps the tables that are already made.
+        vars(decided).update(decision=decision, model=self.model.model_copy(update={"decision": decision}))
+        return decided
 
     def predict(self, data: Data, intervals: bool = False) -> pd.DataFrame:
         """See `Model.predict`."""
@@ -149,7 +153,5 @@ def fit_spec(table: Table, spec: Spec) -> Fit:
 def fit_problem(table: Table, problem: Problem) -> Fit:
     found, trace = estimate(problem), None
     if problem.spec.solver:
-        from linearlab.fitting.descended import descended
-
         found, trace = descended(problem, found)
     return Fit(table, problem, found, covariance_of(problem.spec, found), trace)

@@ -69,15 +69,13 @@ def start_for(design: Design, likelihood: Likelihood) -> Start:
 
 def resumed(like: Estimate, rows: RowSource) -> Start | None:
     """A start from a fit to overlapping rows; None unless these rows decide every coefficient for themselves."""
-    if like.root is None or like.separation or like.theta or len(like.columns.null):
+    if like.root is None or like.separation or like.theta or like.likelihood.has_units:
         return None
     sample = like.design.on(rows.sample(max(8192, 30 * like.design.width)))
     if not is_sound(sample):
         return None
     reach = np.tile(reach_of(sample), like.likelihood.equations)
     inverse = like.root @ like.root.T * (_weight(like.design.source) / _weight(rows))
-    if like.likelihood.has_units or np.max(inverse.diagonal() * reach**2) > 1:
-        return None
     effort = FOR_PREDICTION if isinstance(rows, Rows) else FOR_PREDICTION_ON_PARTITIONS
     return Start(replace(like.columns, design=like.design.on(rows)), like.beta, reach, effort, inverse)
 
