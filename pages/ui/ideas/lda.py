@@ -16,7 +16,7 @@ def lda_ideas(fit: Fit) -> None:
         "far apart and each is narrow. LDA finds the line with the highest ratio among all your columns at once; here "
         "you can hunt for it by hand in two of them.",
         r"J(w) = \frac{w^\top S_B\,w}{w^\top S_W\,w} = \frac{\text{variance between classes}}"
-        r"{\text{variance within classes}} \qquad\qquad S_B\,w = J\,S_W\,w",
+        r"{\text{variance within classes}}",
     )
     found = discrimination_of(fit)
     if len(found.varying) < 2:

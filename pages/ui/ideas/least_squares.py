@@ -35,21 +35,15 @@ def _normal_equations(lesson: Lesson) -> None:
         r"\hat\beta_\text{ridge} = (X^\top X + n\lambda I)^{-1} X^\top y",
     )
     columns, rank = len(small.coefficients), len(small.estimate.beta)
-    left, right = st.columns([2, 3], gap="large")
-    with left:
-        st.markdown(f"**Your model has {counted(columns, 'column')} of rank {rank}**, so {_solutions(rank, columns)}.")
-        is_alone = len(small.strongest) < 2
-        label = f"Pair {literal(small.strongest[0])} with its own double"
-        doubled = is_alone or st.toggle(label, **lesson.kept("doubled"))
-        penalty = st.select_slider("Ridge penalty λ", [0.001, 0.01, 0.1, 0.3, 1, 3, 10, 100], 1, **lesson.kept("ridge"))
-        pair = pictures.TwoColumns.of(small, doubled)
-        st.markdown(f"The two standardised columns drawn here have rank {pair.rank}, so {_solutions(pair.rank, 2)}:")
-        (a, b), (_, d), (u, v) = ([_typeset(value) for value in row] for row in (*pair.gram, pair.moments))
-        st.latex(
-            rf"\begin{{bmatrix}}{a}&{b}\\{b}&{d}\end{{bmatrix}}\hat\beta = \begin{{bmatrix}}{u}\\{v}\end{{bmatrix}}"
-        )
-    with right:
-        show(pair.chart(penalty), "normal-equations")
+    st.markdown(f"**Your model has {counted(columns, 'column')} of rank {rank}**, so {_solutions(rank, columns)}.")
+    left, right = st.columns(2, gap="medium", vertical_alignment="center")
+    doubled = len(small.strongest) < 2 or left.toggle("Pair a column with its double", **lesson.kept("doubled"))
+    penalty = right.select_slider("Ridge penalty λ", [0.001, 0.01, 0.1, 0.3, 1, 3, 10, 100], 1, **lesson.kept("ridge"))
+    pair = pictures.TwoColumns.of(small, doubled)
+    st.markdown(f"The two standardised columns drawn here have rank {pair.rank}, so {_solutions(pair.rank, 2)}:")
+    (a, b), (_, d), (u, v) = ([_typeset(value) for value in row] for row in (*pair.gram, pair.moments))
+    st.latex(rf"\begin{{bmatrix}}{a}&{b}\\{b}&{d}\end{{bmatrix}}\hat\beta = \begin{{bmatrix}}{u}\\{v}\end{{bmatrix}}")
+    show(pair.chart(penalty), "normal-equations")
     lesson.credit()
 
 

@@ -48,7 +48,7 @@ class TwoColumns:
     def chart(self, penalty: float) -> go.Figure:
         best = self.shortest
         reach = 1.3 * (np.abs(best).max() or 1.0)
-        x, y = (centre / 2 + np.linspace(-reach, reach, 80) for centre in best)
+        x, y = best[:, None] / 2 + np.outer([2 * reach, reach], np.linspace(-1, 1, 100))
         gaps = np.stack(np.meshgrid(x, y), axis=-1) - best
         chart = theme.figure(*(f"Coefficient of {name}" for name in self.names), height=430)
         add_contours(chart, x, y, np.sqrt(np.abs(np.sum(gaps @ self.gram * gaps, axis=-1))))
@@ -58,6 +58,7 @@ class TwoColumns:
         path = np.array([self.ridge(strength) for strength in np.geomspace(1e-4, 1e4, 80)])
         add_path(chart, path, "Ridge path", theme.ORANGE)
         add_mark(chart, best, "Least squares" if self.rank == 2 else "Shortest solution", theme.BLUE, "star")
+        chart.update_xaxes(constrain="domain").update_yaxes(scaleanchor="x", constrain="domain")
         return add_mark(chart, self.ridge(penalty), "Ridge", theme.ORANGE)
 
 
@@ -92,7 +93,7 @@ class Projection:
         column = self.small.strongest[0]
         along, up = np.cos(np.radians(self.angle)), np.sin(np.radians(self.angle))
         cosine = self.cosine(column, self.fitted)
-        chart = space("All possible fits", "", "Residual", (0.4, -1.6, 0.7))
+        chart = space("All possible fits", "", "Residual", (0.45, -1.9, 0.8))
         chart.add_mesh3d(
             x=[-0.2, 1.1, 1.1, -0.2], y=[-0.5, -0.5, 1, 1], z=[0] * 4, color=theme.SKY, opacity=0.25, hoverinfo="skip"
         )

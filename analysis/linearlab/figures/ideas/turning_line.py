@@ -69,14 +69,14 @@ def turning_line(found: Discrimination, pair: tuple[int, int]) -> go.Figure:
 
 
 def _panels(found: Discrimination, pair: tuple[int, int], reach: float, tallest: float) -> go.Figure:
-    right = {"domain": (0.62, 1), "zeroline": False}
+    right = {"domain": (0.67, 1), "zeroline": False}
     return theme.figure(
         *(f"{found.columns[column]} (standardised)" for column in pair),
         height=560,
         barmode="overlay",
         bargap=0,
         margin_t=110,
-        xaxis={"domain": (0, 0.52), "range": (-reach, reach), "constrain": "domain"},
+        xaxis={"domain": (0, 0.5), "range": (-reach, reach), "constrain": "domain"},
         yaxis={"range": (-reach, reach), "scaleanchor": "x", "constrain": "domain"},
         xaxis2=right | {"anchor": "y2", "title": "Position along your line", "range": (-reach, reach)},
         yaxis2={
