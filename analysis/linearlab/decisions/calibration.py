@@ -9,6 +9,7 @@ from scipy.special import expit, log_expit, logit
 
 from linearlab.decisions.metrics import exact_interval, odds_scaled
 from linearlab.findings import InputError
+from linearlab.model.wording import number
 
 _EDGE = np.finfo(float).eps
 
@@ -39,7 +40,7 @@ class Calibration:
         worst = bins.loc[gap[off].idxmax()]
         return (
             f"The probabilities are off in {off.sum()} of {len(bins)} groups of rows. Where they say "
-            f"{100 * worst.predicted:.3g}%, {100 * worst.observed:.3g}% are positive."
+            f"{number(100 * worst.predicted)}%, {number(100 * worst.observed)}% are positive."
         )
 
 

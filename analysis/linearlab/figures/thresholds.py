@@ -36,7 +36,7 @@ class Scale:
     def of(cls, curve: ThresholdCurve, name: str = "probability", sign: int = 1) -> Self:
         rows, events = curve.rows, curve.events
         low = min(rows.top(0.98 * rows.total), events.top(0.98 * events.total))
-        high = max(rows.top(0.0002 * rows.total), events.top(0.02 * events.total))
+        high = max(rows.top(max(0.0002 * rows.total, min(5, rows.total / 100))), events.top(0.02 * events.total))
         unit = float(abs(rows.top(rows.total / 2))) or float(np.abs(rows.scores).mean()) or 1.0
         kind = "log" if high - low > 30 * (rows.top(rows.total / 4) - rows.top(0.75 * rows.total)) else "linear"
         if curve.is_probability:
@@ -62,6 +62,10 @@ class Scale:
         if self.kind == "odds":
             small = [float(f"1e-{power}") for power in range(1, 8)]
             candidates = np.array([0.5, *small, *(round(1 - value, 7) for value in small), 0.3, 0.7, 0.03])
+        elif self.kind == "linear":
+            rough = np.ptp(self.ends) / most
+            step = min(size for digit in (2, 5, 10) if (size := digit * 10 ** np.floor(np.log10(rough))) > rough)
+            candidates = step * (np.ceil(self.ends[0] / step) + np.arange(most))
         else:
             even = self.score(np.linspace(*self.ends, most + 2))
             step = 10 ** np.floor(np.log10(np.diff(even)))

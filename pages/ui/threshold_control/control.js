@@ -1,6 +1,7 @@
 // Shows the row of `data.stops` that the slider points at. Nothing is computed here, and a drag never asks the server.
 
 const MOST_PINS = 8;
+const HINT = "Drag, use the arrow keys, or type a value.";
 // Chart -> the [x, y] columns of its markers. With no y, a marker is a vertical line.
 const MARKERS = {
   "precision-recall": [["recall", "precision"]],
@@ -25,7 +26,7 @@ const FORMATS = {
 // A share just short of all or none gets the digits that it takes to show that.
 function percent(share) {
   const gap = 100 * Math.min(share, 1 - share);
-  return `${(100 * share).toFixed(gap > 0 && gap < 0.1 ? Math.min(Math.ceil(-Math.log10(gap)), 5) : 1)}%`;
+  return `${(100 * share).toFixed(gap > 0 && gap < 1 ? Math.min(Math.max(Math.ceil(-Math.log10(gap)), 2), 5) : 1)}%`;
 }
 
 function element(tag, properties, ...children) {
@@ -75,7 +76,11 @@ class Dial {
     this.slider.max = data.stops.threshold.length - 1;
     for (const node of this.all("[data-word]")) node.textContent = node.title = data.words[node.dataset.word];
     this.root.querySelector(".dial-nothing").textContent = percent(data.flagNothing);
+    for (const button of this.all("[data-cell]")) {
+      Object.assign(button, { disabled: !data.hasRows, title: data.hasRows ? "Show these rows" : "" });
+    }
     this.drawTicks();
+    this.drawPins();
     this.draw();
     loadPlotly(data.plotly).then((Plotly) => this.charts.forEach((chart) => chart.plot(Plotly)));
   }
@@ -102,6 +107,7 @@ class Dial {
 
   change(changes) {
     Object.assign(this.view, changes);
+    this.drawPins();
     this.draw();
     this.report();
   }
@@ -141,13 +147,10 @@ class Dial {
     }
     this.shown = view.threshold;
     for (const node of this.all("[data-figure]")) node.textContent = this.text(node.dataset.figure, stop);
-    for (const button of this.all("[data-cell]")) {
-      Object.assign(button, { disabled: !data.hasRows, title: data.hasRows ? "Show these rows" : "" });
-    }
     const rule = view.byHand ? null : data.rule;
     if (rule?.guarantee) this.say(...rule.guarantee.split(/(?<=\.)(?= )/, 2));
-    else this.say("", rule?.reason ?? "Set by hand. Drag, use the arrow keys, or type a value.");
-    this.drawPins(stop);
+    else this.say("", rule?.reason ?? `${view.byHand ? "Set by hand" : "Not moved"}. ${HINT}`);
+    this.root.classList.toggle("dial-gliding", !view.byHand);
     this.charts.forEach((chart) => chart.mark());
   }
 
@@ -165,11 +168,11 @@ class Dial {
     this.root.querySelector(".dial-ticks").replaceChildren(...ticks);
   }
 
-  drawPins(current) {
+  drawPins() {
     const { pins } = this.view;
     const holder = this.root.querySelector(".dial-pins");
     holder.hidden = !pins.length;
-    if (!pins.length) return;
+    if (!pins.length) return holder.firstChild.replaceChildren();
     const row = (tag, cells) => element("tr", {}, ...cells.map((cell) => element(tag, {}, cell)));
     const figures = (stop) => Object.keys(PIN_COLUMNS).map((name) => this.text(name, stop));
     const pinned = pins.map((pin, index) => {
@@ -182,7 +185,12 @@ class Dial {
       ]);
     });
     const head = row("th", ["", ...Object.values(PIN_COLUMNS), ""]);
-    holder.firstChild.replaceChildren(head, ...pinned, row("td", ["Now", ...figures(current), ""]));
+    const live = Object.keys(PIN_COLUMNS).map((name) => {
+      const cell = element("span", {});
+      cell.dataset.figure = name;
+      return cell;
+    });
+    holder.firstChild.replaceChildren(head, ...pinned, row("td", ["Now", ...live, ""]));
   }
 }
 
@@ -203,7 +211,8 @@ class Chart {
     this.drawn = id + color;
     const { data, layout } = structuredClone(charts[this.name]);
     const font = { color, size: 11.5, family: getComputedStyle(this.dial.root).fontFamily };
-    await Plotly.react(this.plotted, data, { ...layout, height: undefined, font }, {
+    const modebar = { bgcolor: "transparent", color: "#8691a0", activecolor: color };
+    await Plotly.react(this.plotted, data, { ...layout, height: undefined, font, modebar }, {
       displaylogo: false,
       showSendToCloud: false,
       modeBarButtons: [["toImage", "resetScale2d"]],
@@ -222,19 +231,20 @@ class Chart {
     if (!xaxis) return;
     const { view, data } = this.dial;
     const pixel = (axis, value) => axis._offset + Math.max(0, Math.min(axis.l2p(value), axis._length));
-    const marker = (threshold, [across, up], label = "") => {
+    const wanted = [
+      ...MARKERS[this.name].map((columns) => [view.threshold, columns, ""]),
+      ...view.pins.map((pin, index) => [pin.threshold, MARKERS[this.name][0], String(index + 1)]),
+    ];
+    while (this.marks.children.length > wanted.length) this.marks.lastChild.remove();
+    wanted.forEach(([threshold, [across, up], label], index) => {
+      const className = `dial-mark dial-${label ? "flag" : up ? "dot" : "rule"}`;
+      const { style } = this.marks.children[index] ?? this.marks.appendChild(element("div", { className }, label));
       const stop = this.dial.stopOf(threshold);
-      const [x, y] = [data.stops[across][stop], up ? data.stops[up][stop] : Infinity];
-      if (x == null || y == null) return "";
-      const kind = label ? "flag" : up ? "dot" : "rule";
-      const height = kind === "rule" ? `height: ${yaxis._length}px` : "";
-      const style = `translate: ${pixel(xaxis, x)}px ${up ? pixel(yaxis, y) : yaxis._offset}px; ${height}`;
-      return element("div", { className: `dial-mark dial-${kind}`, style }, label);
-    };
-    this.marks.replaceChildren(
-      ...view.pins.map((pin, index) => marker(pin.threshold, MARKERS[this.name][0], String(index + 1))),
-      ...MARKERS[this.name].map((columns) => marker(view.threshold, columns)),
-    );
+      const [x, y] = [data.stops[across][stop], up ? data.stops[up][stop] : 0];
+      style.visibility = x == null || y == null ? "hidden" : "";
+      style.translate = `${pixel(xaxis, x ?? 0)}px ${up ? pixel(yaxis, y ?? 0) : yaxis._offset}px`;
+      if (!up && !label) style.height = `${yaxis._length}px`;
+    });
   }
 
   remove() {

@@ -90,19 +90,18 @@ def _bench(
     key = (*key, policy.recalibrate, policy.prevalence)
     study = remember((*key, policy.amount), lambda: Study(held, policy))
 
-    def opened() -> tuple[Dial, Position]:
-        # A threshold set by hand belongs to the scores that it was set on.
-        settings.values["follows_rule"] = True
-        is_raw = fit is None and study.scores is held.scores
-        names = (held.score_name, held.sign) if is_raw else ("probability", 1)
-        dial = Dial(study.curve, held.response, *names, has_rows=True)
-        return dial, Position(study.choice(Policy()).threshold or 0.0)
-
-    dial, position = remember((*key, "dial"), opened)
+    if settings.values.get("scores") != key:
+        # Pins, and a threshold set by hand, belong to the scores that they were set on.
+        first = Position(study.choice(Policy()).threshold or 0.0)
+        settings.values.update(scores=key, position=first, follows_rule=True)
+    position = settings.values["position"]
     try:
         position.follow(study.choice(policy) if settings.values["follows_rule"] else None)
     except InputError as error:
         position.follow(Choice(None, str(error)))
+    is_raw = study.scores is held.scores
+    names = (held.score_name, held.sign) if is_raw else ("probability", 1)
+    dial = remember((*key, "dial"), lambda: Dial(study.curve, held.response, *names, has_rows=True))
     return Bench(settings, policy, study, dial, position, fit, key)
 
 

@@ -44,7 +44,7 @@ class Settings(Draft):
 
     def ratio(self, name: str, **options: Any) -> float:
         label, help = "Common rows to each rare one", "1 balances the classes; 5 leaves five to one."
-        options |= {"min_value": 0.1, "step": 1.0, "format": "%g", "help": help}
+        options |= {"min_value": 0.001, "step": 1.0, "format": "%g", "help": help}
         return self.control(st.number_input, label, self.values["ratio"], self.setter("ratio"), name, **options)
 
 
@@ -53,6 +53,7 @@ def restore_policy(table: Table, spec: Spec, policy: Policy) -> None:
     values = Settings.of(table).values
     values |= dict(policy) | {"rebalance": spec.rebalance, "ratio": spec.ratio, "follows_rule": True, "source": None}
     values["split"] = "group" if policy.group else "time" if policy.time else None
+    values["amount"] = policy.amount if policy.amount in table.frame else None
     if policy.target is not None:
         values["targets"][policy.rule] = policy.target
 
@@ -69,7 +70,7 @@ def validated_spec(settings: Settings, spec: Spec) -> Spec:
         _splitter(settings, split, spec)
     with st.expander("Folds and rebalancing"):
         settings.control(
-            st.number_input, "Folds", settings.values["folds"], settings.setter("folds"), min_value=2, max_value=20
+            st.number_input, "Folds", settings.values["folds"], settings.setter("folds"), min_value=2, max_value=100
         )
         help = "Train once on half of the rows, study the other half, and save that very model."
         settings.checkbox("Freeze one model", "frozen", help)

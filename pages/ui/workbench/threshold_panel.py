@@ -41,7 +41,7 @@ _MOST_ROWS = 500
 def threshold_panel(bench: Bench) -> None:
     settings, position, policy = bench.settings, bench.position, bench.policy
     _rules(settings)
-    with st.container(horizontal=True, vertical_alignment="center", key="rule-options"):
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         _rule_options(settings, policy.rule)
     with st.container():
         _refusal(bench)
@@ -70,15 +70,16 @@ def _rule_options(settings: Settings, rule: str) -> None:
             store(changed)
             values["follows_rule"] = True
 
-        if widget is not st.checkbox:
-            st.markdown(label, help=options.pop("help", None), width="content")
-            options = {"label_visibility": "collapsed", "width": 125} | options
-        settings.control(widget, label, value, apply, **options)
+        with st.container(horizontal=True, vertical_alignment="center", width="content", gap="xsmall", wrap=False):
+            if widget is not st.checkbox:
+                st.markdown(f":small[{label}]", help=options.pop("help", None), width="content")
+                options = {"label_visibility": "collapsed", "width": 125} | options
+            settings.control(widget, label, value, apply, **options)
 
     number = partial(ask, st.number_input, format="%g", step=1.0)
     if rule == "f_beta":
         help = "1 weighs precision and recall equally. 2 favours recall, and 0.5 precision."
-        number("Beta", values["beta"], settings.setter("beta"), min_value=0.01, max_value=100.0, step=0.5, help=help)
+        number("Beta", values["beta"], settings.setter("beta"), min_value=0.001, step=0.5, help=help)
     elif rule in CERTIFIABLE_RULES:
         shown, step = as_percent(targets[rule]), 0.1 if rule == "false_positive_rate" else 5.0
         limits = {"min_value": 0.0001, "max_value": 99.9999, "step": step}
@@ -118,11 +119,11 @@ def _refusal(bench: Bench) -> None:
     choice = bench.position.choice
     if choice is None or choice.threshold is not None:
         return
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.warning(f"{literal(choice.reason)} The threshold has not moved.", icon=":material/warning:")
-        if choice.attainable:
-            use = partial(bench.settings.values["targets"].update, {bench.policy.rule: choice.attainable})
-            st.button(f"Certify {percent(choice.attainable)}", on_click=use, type="primary")
+    message, offer = st.columns([5, 1], vertical_alignment="center") if choice.attainable else (st.container(), None)
+    message.warning(literal(choice.reason), icon=":material/warning:")
+    if offer and choice.attainable:
+        use = partial(bench.settings.values["targets"].update, {bench.policy.rule: choice.attainable})
+        offer.button(f"Certify {percent(choice.attainable)}", on_click=use, type="primary", width="stretch")
 
 
 def _cell_rows(bench: Bench, name: str, is_positive: bool, is_flagged: bool) -> None:
