@@ -1,7 +1,7 @@
 """`linearlab score`. The heavy modules are imported only once the command runs, so that its help is instant."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -42,7 +42,7 @@ def score(model_file: str, file: str, output: Path, as_json: bool, scheduler: st
     from linearlab.model import load_model
     from linearlab.scoring import score_file
 
-    score_one = partial(score_file, load_model(model_file), **flags.given(values, flags.LAYOUT))
+    score_one: Callable[..., Summary] = partial(score_file, load_model(model_file), **flags.given(values, flags.LAYOUT))
     if scheduler or distributed.is_partitioned(file):
         with distributed.cluster(scheduler):
             first, *others = distributed.score_files(file, output, score_one).values()

@@ -70,14 +70,11 @@ def top_terms(contributions: pd.DataFrame, is_scored: np.ndarray) -> pd.api.exte
     sizes, rows, names, pieces = np.abs(parts), np.arange(len(parts)), list(contributions.columns), []
     for rank in range(min(TOP_TERMS, len(names))):
         term = sizes.argmax(axis=1)
-        # Rounding leaves few different pairs of term and figure, so each is put into words once.
-        rounded, figures = pd.factorize(_two_figures(parts[rows, term]))
-        codes, pairs = pd.factorize(rounded * len(names) + term)
-        texts = [
-            f"{' | ' if rank else ''}{names[at]} ({figure:+.10g})" if figure else ""
-            for at, figure in zip((pairs % len(names)).tolist(), figures[pairs // len(names)].tolist(), strict=True)
-        ]
-        pieces.append(pa.array(texts, pa.string()).take(codes))
+        # Rounding leaves few different figures, so each is put into words once.
+        codes, figures = pd.factorize(_two_figures(parts[rows, term]))
+        texts = pa.array([f" ({figure:+.10g})" if figure else "" for figure in figures.tolist()], pa.string())
+        labels = pa.array([*(f" | {name}" if rank else name for name in names), ""])
+        pieces += [labels.take(np.where(figures[codes], term, len(names))), texts.take(codes)]
         sizes[rows, term] = -1
     return pd.array(pc.binary_join_element_wise(*pieces, ""), dtype="str")
 

@@ -12,6 +12,7 @@ from typing import IO, Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from linearlab.design.threads import one_blas_thread
 from linearlab.files import replacing
 from linearlab.findings import InputError
 from linearlab.model import Model
@@ -101,6 +102,7 @@ def write_parquet(scored: Iterable[Batch], sink: IO[bytes]) -> Summary:
         return summarised(scored, write)
 
 
+@one_blas_thread()
 def summarised(scored: Iterable[Batch], use: Callable[[Batch], object]) -> Summary:
     """The summary of all the batches, each of which is handed to `use` on the way."""
     total = None
