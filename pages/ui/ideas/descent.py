@@ -60,6 +60,8 @@ def solver_race(lesson: Lesson) -> None:
         "is the root mean square gap from the exact solution's linear predictor. An SGD iteration is one pass "
         "over the rows."
     )
+    if loss == "Absolute":
+        st.caption("Absolute loss can have a flat bottom, so a solver may reach the minimum with some distance left.")
     lesson.credit()
 
 
