@@ -28,9 +28,8 @@ PANELS: dict[str, Callable[[Bench], None]] = {
 
 def show_bench(bench: Bench) -> None:
     held = bench.study.held
-    findings = [
-        f for f in (*held.findings, *(held.fit.findings if held.fit else ())) if f.code not in ("event", "no_inference")
-    ]
+    noticed = held.fit.findings if held.fit else held.findings
+    findings = [finding for finding in noticed if finding.code not in ("event", "no_inference")]
     headline(bench)
     with st.container():
         show_findings(finding for finding in findings if finding.severity == "warning")

@@ -7,6 +7,7 @@ from scipy.special import expit, logit, ndtr
 from scipy.stats import binom
 
 import linearlab as ll
+from linearlab.decisions.certify import Evidence
 
 RUNS = 200
 # More misses than this would be rarer than 1 in 200 if each run missed with chance 5%.
@@ -65,6 +66,17 @@ def test_a_floor_that_no_threshold_meets_is_rarely_certified():
     rng = np.random.default_rng(1)
     runs = (ll.certify_threshold(rng.random(3000) < 0.499, rng.random(3000), precision=0.5) for _ in range(RUNS))
     assert sum(threshold is not None for threshold in runs) <= MOST_MISSES
+
+
+@pytest.mark.parametrize(("prevalence", "floor"), [(0.01, 0.3), (0.5, 0.9)])
+def test_a_floor_holds_at_another_prevalence(prevalence, floor):
+    rng, misses = np.random.default_rng(4), 0
+    for _ in range(RUNS):
+        labels = rng.random(4000) < 0.15
+        curve = ll.threshold_curve(labels, rng.normal(2.5 * labels)).at_prevalence(prevalence)
+        if (cut := Evidence(curve, 0.95).threshold("precision", floor)) is not None:
+            misses += truth(prevalence, ndtr(2.5 - cut), ndtr(-cut))["precision"] < floor
+    assert 0 < misses <= MOST_MISSES
 
 
 def test_copies_within_a_group_are_not_fresh_evidence():

@@ -86,6 +86,6 @@ def test_a_frozen_model_is_the_one_that_made_the_scores():
 def test_a_predictor_that_gives_away_the_label_is_flagged():
     frame = table()
     frame = frame.assign(refund=-frame.y * frame.b, status=np.where(frame.y & (frame.day > 1), "closed", frame.kind))
-    (finding,) = leak_findings(ll.fit(frame, "y ~ a + refund + status + C(site)", model="lda").problem)
-    assert set(finding.columns) == {"refund", "status"}
+    fit = ll.choose_threshold(ll.fit(frame, "y ~ a + refund + status + C(site)", model="lda"))
+    assert [set(f.columns) for f in fit.model.findings if f.code == "leak"] == [{"refund", "status"}]
     assert not leak_findings(ll.fit(frame, "y ~ a + b + kind", model="lda").problem)

@@ -1,9 +1,12 @@
 """Gives a fit a threshold that was chosen on held-out rows."""
 
+from dataclasses import replace
 from typing import Any
 
+from linearlab.decisions.leaks import leak_findings
+from linearlab.decisions.refits import Progress
 from linearlab.decisions.study import Study
-from linearlab.decisions.validation import held_out
+from linearlab.decisions.validation import HeldOut, held_out
 from linearlab.fitting import Fit
 from linearlab.model.decision import Policy
 
@@ -15,9 +18,19 @@ def choose_threshold(fit: Fit, rule: str = "f_beta", target: float | None = None
 
 def decided(fit: Fit, policy: Policy) -> Fit:
     policy = settled(fit, policy)
-    held = held_out(fit, policy)
+    held = validated(fit, policy)
     assert held.fit is not None
     return held.fit.with_decision(Study(held, policy).decision(policy))
+
+
+def validated(fit: Fit, policy: Policy, progress: Progress = lambda done: None) -> HeldOut:
+    """Held-out scores, whose fit also carries what was noticed about leaks and folds."""
+    held = held_out(fit, policy, progress)
+    assert held.fit is not None
+    if not (noticed := (*leak_findings(fit.problem), *held.findings)):
+        return held
+    problem = replace(held.fit.problem, findings=(*noticed, *held.fit.problem.findings))
+    return replace(held, fit=replace(held.fit, problem=problem))
 
 
 def settled(fit: Fit, policy: Policy) -> Policy:

@@ -107,7 +107,9 @@ def _read_off(curve: ThresholdCurve, rule: str, target: float) -> Choice:
 def _certified(evidence: Evidence, rule: str, target: float) -> Choice:
     goal, sure = _GOALS[rule].format(percent(target)), f"{percent(evidence.confidence)} confidence"
     if (threshold := evidence.threshold(rule, target)) is not None:
-        guarantee = f"Certified: {goal} on new rows, with {sure}. {NOT_COVERED}"
+        is_shifted = rule == "precision" and evidence.curve.mix != (1, 1)
+        rows = f"new rows with {percent(evidence.curve.prevalence)} positives" if is_shifted else "new rows"
+        guarantee = f"Certified: {goal} on {rows}, with {sure}. {NOT_COVERED}"
         return Choice(threshold, f"Chosen to keep {goal}.", guarantee)
     sentences = [f"These rows cannot certify {goal} with {sure}."]
     if (attainable := evidence.best_target(rule, target)) is not None:

@@ -2,19 +2,18 @@
 
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from linearlab.decisions.choose import settled
+from linearlab.decisions.choose import settled, validated
 from linearlab.decisions.curve import Tally
-from linearlab.decisions.leaks import leak_findings
 from linearlab.decisions.refits import Progress
 from linearlab.decisions.rules import Choice
 from linearlab.decisions.study import Study
-from linearlab.decisions.validation import HeldOut, held_out, own_scores
+from linearlab.decisions.validation import HeldOut, own_scores
 from linearlab.findings import InputError
 from linearlab.fitting import Fit
 from linearlab.model.decision import Policy
@@ -62,8 +61,7 @@ def model_bench(settings: Settings, fit: Fit) -> Bench:
 
     def validate() -> HeldOut:
         with progress_bar(fit, "Scoring held-out rows") as progress:
-            held = held_out(fit, policy, progress)
-        return replace(held, findings=(*leak_findings(fit.problem), *held.findings))
+            return validated(fit, policy, progress)
 
     key = (fit.table.digest, "held out", fit.spec, policy.folds, policy.group, policy.time, policy.frozen)
     return _bench(settings, policy, key, validate, fit)

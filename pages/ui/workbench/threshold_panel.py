@@ -49,6 +49,10 @@ def threshold_panel(bench: Bench) -> None:
     on_drag = partial(settings.setter("follows_rule"), False)
     if cell := threshold_control(bench.dial, position, policy, "threshold", on_drag, name, bench.amounts):
         _cell_rows(bench, *_CELLS[cell])
+    held, scores = bench.study.held, bench.study.scores
+    if not bench.fit and scores is not held.scores and len(flagged := held.scores[scores >= position.threshold]):
+        cut = f"{held.score_name} {'≥' if held.sign > 0 else '≤'} {held.sign * flagged.min():.15g}"
+        st.caption(f"In the column's own units, this flags {literal(cut)}.")
 
 
 def _rules(settings: Settings) -> None:
