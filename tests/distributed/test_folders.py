@@ -106,7 +106,7 @@ def test_a_large_file_is_cut_between_rows(claims, tmp_path, monkeypatch, assert_
 
 
 def test_a_ragged_row_is_traced_to_its_line(tmp_path, monkeypatch):
-    monkeypatch.setattr(pieces, "PIECE_BYTES", 3_000)
+    monkeypatch.setattr(pieces, "PIECE_BYTES", 2_500)
     lines = ["y,x", *(f"{n % 7},{n}.5" for n in range(600))]
     lines[500 - 1] += ",9"
     (tmp_path / "a.csv").write_text("\n".join(lines))

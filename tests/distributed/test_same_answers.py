@@ -52,6 +52,14 @@ def test_more_rows_than_the_sample_take_six_passes_or_so(many_claims, compare, c
     pd.testing.assert_frame_equal(found.marginal_effects(), expected.marginal_effects(), rtol=1e-5, atol=1e-6)
 
 
+def test_a_link_that_converges_slowly_from_the_sample(many_claims, cut):
+    found, expected = (
+        ll.fit(data, "cost ~ x + region", "inverse_gaussian") for data in (cut(many_claims), many_claims)
+    )
+    columns = ["estimate", "std_error"]
+    pd.testing.assert_frame_equal(found.coefficients[columns], expected.coefficients[columns], rtol=1e-6, atol=1e-7)
+
+
 @pytest.mark.parametrize(("order", "count"), [("level", 66), ("plan", 7), ("broker", 3)])
 def test_any_partitioning_and_order(claims, compare, order, count):
     shares = np.sort(np.random.default_rng(count).random(count))
@@ -96,6 +104,13 @@ def test_separation(claims, compare, model):
     frame = claims.assign(y=((claims.fraud == "fraud") & (claims.region != "a")).astype(int))
     found, _ = compare(frame, "y ~ x + region", (0.5,), model=model, reference={"region": "b"})
     assert "separation" in {finding.code for finding in found.findings}
+
+
+def test_separation_of_too_many_rows_is_refused(many_claims, cut, monkeypatch):
+    monkeypatch.setattr("linearlab.distributed.source._MOST_GATHERED_ROWS", 0)
+    frame = many_claims[:30_000].assign(y=lambda rows: rows.x > 0)
+    with pytest.raises(ll.InputError, match="Firth's method for that does not distribute"):
+        ll.fit(cut(frame, []), "y ~ x", model="logistic")
 
 
 def test_shares_that_only_the_last_partition_shows(claims, compare):

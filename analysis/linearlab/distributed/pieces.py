@@ -118,7 +118,7 @@ def _row_groups(path: Path, name: Path) -> Iterator[ParquetPiece]:
         groups.append(group)
         rows += about.row_group(group).num_rows
         if rows >= PIECE_ROWS or (rows and group == about.num_row_groups - 1):
-            place = f"'{name}'" + (f", counting from row {first:,}" if first > 1 else "")
+            place = f"'{name}'" if rows == about.num_rows else f"rows {first:,} to {first + rows - 1:,} of '{name}'"
             yield ParquetPiece(path, place, tuple(groups), keys)
             groups, rows, first = [], 0, first + rows
 
@@ -140,7 +140,8 @@ def _stretches(whole: TextPiece, text: Delimited, stream: IO[bytes], step: int) 
             yield replace(piece, span=(start, size))
             return
         # Only the end of the file can hold totals and notes.
-        yield replace(piece, span=(start, stream.tell()), options={**piece.options, "footer": 0})
+        place = f"{piece.place}, up to line {next_line - 1:,}"
+        yield replace(piece, place=place, span=(start, stream.tell()), options={**piece.options, "footer": 0})
         start, line = stream.tell(), next_line
         place = f"{whole.place}, counting line {line:,} as line {layout.first_line if any(layout.header) else 1}"
         if any(layout.header):

@@ -60,11 +60,19 @@ def start_for(design: Design, likelihood: Likelihood) -> Start:
     strength = _STEADYING_ROWS * np.max(information.diagonal() / guess.reach**2) / sample_rows * guess.reach**2
     strength[:: columns.design.width] *= not design.layout.encoding.intercept
     fitted = minimise(Ridge(objective, strength), guess.beta, guess.reach, ROUGH)
-    effort = EXACT_ON_MANY_ROWS if isinstance(design.source, Rows) else replace(EXACT_ON_MANY_ROWS, fresh_steps=8)
+    effort = EXACT_ON_MANY_ROWS if isinstance(design.source, Rows) else _effort_on_partitions(likelihood)
     # An extreme row outside the sample can make its fit a worse start than none, or an impossible one.
     if fitted and (value := Objective(columns.design, likelihood)(fitted.beta, True)).loss < 2 * guessed_loss:
         return Start(columns, fitted.beta, guess.reach, effort, value=value)
     return replace(_first_guess(columns, columns.design, likelihood, reach), effort=effort)
+
+
+def _effort_on_partitions(likelihood: Likelihood) -> Effort:
+    """Reading dwarfs a Hessian, so each pass has one. Only with a canonical link does a step square the error."""
+    canonical = (("Binomial", "logit"), ("Poisson", "log"))
+    if isinstance(likelihood, Glm) and (type(likelihood.family).__name__, likelihood.link) not in canonical:
+        return Effort(tolerance=2e-8)
+    return Effort(EXACT_ON_MANY_ROWS.tolerance)
 
 
 def resumed(like: Estimate, rows: RowSource) -> Start | None:
