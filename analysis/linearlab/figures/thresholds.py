@@ -90,7 +90,9 @@ def precision_recall(curve: ThresholdCurve, point: Point, scale: Scale) -> go.Fi
         name="95% interval",
         showlegend=False,
     )
-    _line(chart, point.recall, point.precision, point, scale, f"Average precision {curve.average_precision:.3f}")
+    _line(
+        chart, point.recall, point.precision, point, scale, f"Average precision {_area(curve, curve.average_precision)}"
+    )
     return _guide(chart, [0, 1], [curve.prevalence] * 2, "Guessing")
 
 
@@ -116,7 +118,7 @@ def measures(point: Point, scale: Scale) -> go.Figure:
 
 def roc(curve: ThresholdCurve, point: Point, scale: Scale) -> go.Figure:
     chart = figure("False-positive rate", "Recall", xaxis=SHARE_AXIS, yaxis=SHARE_AXIS)
-    _line(chart, point.false_positive_rate, point.recall, point, scale, f"ROC, area {curve.roc_auc:.3f}")
+    _line(chart, point.false_positive_rate, point.recall, point, scale, f"ROC, area {_area(curve, curve.roc_auc)}")
     return _guide(chart, [0, 1], [0, 1])
 
 
@@ -170,6 +172,10 @@ def _line(chart: go.Figure, x: Array, y: Array, point: Point, scale: Scale, name
 
 def _guide(chart: go.Figure, x: list[float], y: list[float], name: str = "") -> go.Figure:
     return chart.add_scatter(x=x, y=y, mode="lines", line=GUIDE, name=name, showlegend=bool(name), hoverinfo="skip")
+
+
+def _area(curve: ThresholdCurve, area: float) -> str:
+    return f"about {area:.2f}" if curve.is_saved else f"{area:.3f}"
 
 
 def _short(shares: Array) -> Array:

@@ -54,7 +54,7 @@ def threshold_control(
         view = st.session_state[key].get("view")
         if not view or view["id"] != dial.id:
             return
-        position.pins = view["pins"]
+        position.pins = [pin | {"threshold": dial.curve.nearest_known(pin["threshold"])} for pin in view["pins"]]
         if view["byHand"] and view["moves"] == position.moves:
             position.asked, position.threshold = view["threshold"], dial.curve.nearest_known(view["threshold"])
             on_drag()

@@ -68,8 +68,9 @@ class Dial {
     const { id, moves, threshold, pins } = data;
     const isNew = this.view?.id !== id;
     if (isNew) this.view = { id, pins };
-    const isUnknown = !data.stops.threshold.includes(this.view.threshold);
-    if (isNew || this.view.moves !== moves || (isUnknown && data.asked === this.view.threshold)) {
+    const isAnswer = !data.stops.threshold.includes(this.view.threshold) && data.asked === this.view.threshold;
+    if (isNew || isAnswer || this.view.moves !== moves) {
+      for (const pin of this.view.pins) if (isAnswer && pin.threshold === data.asked) pin.threshold = threshold;
       Object.assign(this.view, { threshold, moves, byHand: !data.rule });
     }
     Object.assign(this, { data, setStateValue, setTriggerValue });
@@ -242,7 +243,7 @@ class Chart {
       const stop = this.dial.stopOf(threshold);
       const [x, y] = [data.stops[across][stop], up ? data.stops[up][stop] : 0];
       style.visibility = x == null || y == null ? "hidden" : "";
-      style.translate = `${pixel(xaxis, x ?? 0)}px ${up ? pixel(yaxis, y ?? 0) : yaxis._offset}px`;
+      style.translate = `${pixel(xaxis, x ?? 0)}px ${up ? pixel(yaxis, y ?? 0) : yaxis._offset + (label ? 16 : 0)}px`;
       if (!up && !label) style.height = `${yaxis._length}px`;
     });
   }
