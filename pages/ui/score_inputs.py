@@ -67,9 +67,8 @@ def _example() -> tuple[Kept, NewFile]:
     header, *lines = PENGUINS.path.read_bytes().splitlines()
     later = b"\n".join([header, *(line for line in lines if line.endswith(b"2009"))])
     model = fit_spec(earlier, PENGUINS.specs["regression"]).model
-    return Kept(model, "an example, fitted to the penguins of 2007 and 2008"), NewFile(
-        later, "penguins-2009.csv", digest="example"
-    )
+    origin = "an example, fitted to the penguins of 2007 and 2008. The next model that you fit takes its place"
+    return Kept(model, origin), NewFile(later, "penguins-2009.csv", digest="example")
 
 
 def choose_model() -> Kept:

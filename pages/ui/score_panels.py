@@ -82,10 +82,13 @@ def rows_panel(scored: Scored) -> None:
     views = {"In file order": preview.first, "Highest first": preview.highest, "With a note": preview.noted}
     views = {name: view for name, view in views.items() if len(view.added)}
     first = "Highest first" if summary.model.decision and "Highest first" in views else "In file order"
-    view = views[st.segmented_control("Rows", views, default=first, required=True, label_visibility="collapsed")]
+    if len(views) > 1:
+        first = st.segmented_control("Rows", views, default=first, required=True, label_visibility="collapsed")
+    view = views[first]
     added = view.added if view.added["note"].any() else view.added.drop(columns="note")
     shown = pd.concat([added.rename(columns=free_names(view.cells, added)), view.cells], axis=1)
-    show_table(shown.rename_axis("Row"), hide_index=False)
+    formats = {name: "{:.4f}" for name in added if name.startswith("probability[") and name not in view.cells}
+    show_table(shown.rename_axis("Row"), formats, hide_index=False)
     most = f"At most {SHOWN_ROWS} rows are shown; the download has them all. " if summary.rows > SHOWN_ROWS else ""
     st.caption(f"{most}{literal('top_terms')} names the terms that move a row furthest from the average training row.")
     show_findings(finding for finding in summary.findings if finding.severity == "info")
