@@ -4,7 +4,8 @@ import streamlit as st
 
 from linearlab.figures.checks import check_charts, experience_chart
 from linearlab.fitting import Fit
-from linearlab.fitting.diagnosis import Check, Diagnosis
+from linearlab.fitting.diagnosis import Diagnosis
+from linearlab.fitting.verdicts import Check
 from pages.ui.charts import show
 from pages.ui.draft import restore_form
 from pages.ui.session import about, widget_key

@@ -16,7 +16,7 @@ from linearlab.findings import InputError
 
 if TYPE_CHECKING:
     from linearlab.fitting import Fit
-    from linearlab.fitting.diagnosis import Check
+    from linearlab.fitting.verdicts import Check
 
 _OUTPUT = click.Path(dir_okay=False, path_type=Path)
 _SECTIONS = {

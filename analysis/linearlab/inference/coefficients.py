@@ -58,10 +58,8 @@ def contrast_columns(spec: Spec, estimate: Estimate, covariance: Covariance, con
         errors[share > 1e-5] = np.nan
     if estimate.separation and not estimate.is_firth:
         unbounded, signs = estimate.separation.affects(contrasts)
-        values, errors = (
-            np.where(unbounded, np.where(signs, signs, np.nan) * np.inf, values),
-            np.where(unbounded, np.nan, errors),
-        )
+        values = np.where(unbounded, np.where(signs, signs, np.nan) * np.inf, values)
+        errors = np.where(unbounded, np.nan, errors)
     columns = wald_columns(values, errors, covariance.df, spec.confidence)
     if uses_profile(spec, estimate):
         columns[:, [2, 4, 5]] = profiled(estimate, contrasts, spec.confidence)

@@ -58,10 +58,8 @@ def term_table(model: Model) -> pd.DataFrame:
 def _scale(model: Model, record: dict, levels: tuple[int, ...], is_full: bool) -> dict[str, object]:
     column = record["column"]
     if record["form"] == "C":
-        share, level = (
-            model.training.levels[column][levels[0]],
-            model.equation.encoding.factors[column].levels[levels[0]],
-        )
+        share = model.training.levels[column][levels[0]]
+        level = model.equation.encoding.factors[column].levels[levels[0]]
         size = abs(record["estimate"]) * np.sqrt(share * abs(1 - share))
         return {"level": str(level), "size": size, "is_plain": record["is_plain"] and not is_full}
     if record["form"] not in ("number", "log"):
