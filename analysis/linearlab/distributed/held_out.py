@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 from functools import partial
+from math import floor, log10
 
 import numpy as np
-from scipy.special import expit, logit
 
 from linearlab.decisions.rules import decide
 from linearlab.design.block import Block
@@ -72,10 +72,13 @@ def held_out_curve(fit: Fit) -> SavedCurve:
     sample = sample.take(sample.weights > 0)
     thresholds = _thresholds(Design(sample, equation.layout).each(partial(_probabilities, equation)), sample.y)
     counts = Design(held_out, equation.layout).total(partial(_counts, equation, thresholds))
-    fp, tp = np.cumsum(counts[:, ::-1], axis=1)[:, ::-1].round().astype(int).tolist()
+    flagged = np.cumsum(counts[:, ::-1], axis=1)[:, ::-1].round().astype(int)
+    # One threshold that flags nothing is enough, once the curve has reached the usual one.
+    end = max(np.count_nonzero(flagged.any(axis=0)), np.searchsorted(thresholds, Decision().threshold)) + 1
+    fp, tp = flagged[:, :end].tolist()
     if not (tp[0] and fp[0]):
         raise InputError("They are all of one class. Add rows of the rarer class.")
-    return SavedCurve(thresholds=thresholds.tolist(), tp=tp, fp=fp)
+    return SavedCurve(thresholds=thresholds[:end].tolist(), tp=tp, fp=fp)
 
 
 def _probabilities(equation: Equation, block: Block) -> Array:
@@ -85,10 +88,10 @@ def _probabilities(equation: Equation, block: Block) -> Array:
 def _thresholds(scores: Array, y: Array) -> Array:
     """Every thousandth, and quantiles of each class's scores, so that the curve is fine wherever it bends."""
     shares = np.linspace(0, 1, _THRESHOLDS_A_CLASS + 1)
-    quantiles = [np.quantile(scores[y == label].clip(0, 1), shares) for label in np.unique(y)]
-    # Rounded down, so that no threshold is a score itself and at the mercy of the last digit.
-    rounded = expit(np.floor(logit(np.concatenate(quantiles)) * 1e4) / 1e4)
-    return np.unique([*rounded, *np.arange(1001) / 1000])
+    quantiles = [np.quantile(scores[y == label], shares) for label in np.unique(y)]
+    # Four digits of the distance to 0 or 1 are easy to read, and keep a threshold from being a score itself.
+    short = [round(p, 3 - floor(log10(min(p, 1 - p)))) for p in np.concatenate(quantiles).tolist() if 0 < p < 1]
+    return np.unique([*short, *np.arange(1001) / 1000])
 
 
 def _counts(equation: Equation, thresholds: Array, block: Block) -> Array:
