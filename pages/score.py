@@ -4,7 +4,8 @@ from functools import partial
 
 import streamlit as st
 
-from linearlab.model.description import rounded_table, sentences, term_table
+from linearlab.model.description import rounded_table, term_table
+from linearlab.model.sentences import sentences
 from pages.ui.printed import show_printed
 from pages.ui.score_inputs import choose_file, choose_model, show_upload_error, take_uploads
 from pages.ui.score_panels import Scored, drift_panel, realised_panel, rows_panel, show_answer

@@ -147,10 +147,7 @@ class Spec(Options):
                 "Robust and clustered errors do not apply to ridge, lasso, least absolute deviations "
                 "or a rebalanced fit. Leave out one of the two.",
             ),
-            (
-                self.cluster and self.cov in ("HC2", "HC3"),
-                "Clustered errors come as HC0 or HC1 only. Leave out cov.",
-            ),
+            (self.cluster and self.cov in ("HC2", "HC3"), "Clustered errors come as HC0 or HC1 only. Leave out cov."),
             (model in CLASS_MODELS and self.offset, f"The {model} model takes no offset. Leave it out."),
             (
                 model == "lda" and (robust or self.method or self.solver),

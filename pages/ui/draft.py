@@ -1,22 +1,20 @@
 """What the model form holds for one page: a formula and options, which may not make a valid Spec yet."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 import streamlit as st
 
 from linearlab.design import editing
-from linearlab.design.columns import factorized, numbers_of, without_unused
+from linearlab.design.columns import numbers_of
 from linearlab.design.formula import Formula, parse
 from linearlab.design.request import read_request
 from linearlab.findings import InputError
 from linearlab.fitting import proposals
-from linearlab.fitting.proposals import Goal, Sketch
-from linearlab.spec import ROLES, Label, Spec
+from linearlab.fitting.proposals import Goal
+from linearlab.spec import ROLES, Spec
 from linearlab.tables import Table
+from pages.ui.controls import Controls
 from pages.ui.examples import example_spec
 from pages.ui.session import remember
 
@@ -33,33 +31,20 @@ _WANTED = {
     "classes": "a column of classes",
 }
 _EXPOSED_FAMILIES = ("poisson", "negative_binomial", "quasipoisson", "tweedie")
-_UNSET = object()
 
 
-@dataclass
-class Draft:
-    """`values` are the fields of a Spec. Widgets only show and edit them, so choices outlive the widgets."""
-
-    table: Table
-    page: str
-    values: dict[str, Any] = field(default_factory=dict)
-    last_good: Formula | None = None
-
-    @cached_property
-    def columns(self) -> dict[str, Sketch]:
-        return remember(
-            (self.table.digest, "sketches"), lambda: proposals.sketches(self.table), "Looking at the columns…"
-        )
+class Draft(Controls):
+    """`values` are the fields of a Spec, the formula as last `parsed`, and the `table` that they were made for."""
 
     @property
     def formula(self) -> Formula:
         """The formula as typed or, while that has a mistake, the last one that had none."""
         try:
-            self.last_good = parse(self.values["formula"], self.columns, self._dot)
+            self.values["parsed"] = parse(self.values["formula"], self.columns, self._dot)
         except InputError:
-            if self.last_good is None:
+            if "parsed" not in self.values:
                 raise
-        return self.last_good
+        return self.values["parsed"]
 
     def _dot(self) -> list[str]:
         taken = [self.values.get(role) for role in ROLES]
@@ -71,16 +56,6 @@ class Draft:
 
     def edit(self, change: Callable[..., Formula], *arguments: Any) -> None:
         self.values["formula"] = str(change(self.formula, *arguments))
-
-    def levels(self, column: str) -> tuple[list[Label], np.ndarray]:
-        """A column's labels, and how many rows have each."""
-
-        def count() -> tuple[list[Label], np.ndarray]:
-            codes, levels = factorized(self.table.frame[column])
-            codes, levels = without_unused(codes[codes >= 0], levels)
-            return levels, np.bincount(codes)
-
-        return remember((self.table.digest, "levels", column), count)
 
     def families(self, column: str) -> list[str]:
         """The GLM families that suit a response, the most natural first."""
@@ -110,56 +85,27 @@ class Draft:
         if column in self.formula.predictors:
             self.edit(editing.without, [column])
 
-    def control(
-        self,
-        widget: Callable[..., Any],
-        label: str,
-        value: Any,
-        store: Callable[[Any], object],
-        name: str = "",
-        **options: Any,
-    ) -> Any:
-        """Draw a widget that shows `value` and hands a change to `store`."""
-        key = f"form-{self.page}-{name or label}"
-        if st.session_state.get(key, _UNSET) != value:
-            st.session_state[key] = value
-        widget(label, key=key, on_change=lambda: store(st.session_state[key]), **options)
-        return value
-
-    def choice(self, label: str, name: str, choices: Mapping[Any, str], help: str | None = None) -> Any:
-        """A select box for one option. A value that is not on offer just now counts as the first that is."""
-        value = self.values.get(name) if self.values.get(name) in choices else next(iter(choices))
-        stored = {text: choice for choice, text in choices.items()}
-        self.control(
-            st.selectbox,
-            label,
-            choices[value],
-            lambda text: self.values.update({name: stored[text]}),
-            options=stored,
-            help=help,
-        )
-        return value
-
 
 def draft_for(table: Table, page: str, model: str) -> Draft:
     """The visitor's draft. It outlives a filter or a change of type, but not a change of file."""
-    draft: Draft | None = st.session_state.get(f"draft-{page}")
-    if draft and draft.table.digest == table.digest:
-        return draft
-    if draft and draft.table.name == table.name and _fits(table, draft.values):
-        draft = Draft(table, page, draft.values)
-    elif (spec := example_spec(table, page)) and _fits(table, dict(spec)):
-        draft = Draft(table, page, dict(spec))
-    else:
-        draft = _proposed(table, page, model)
-    st.session_state[f"draft-{page}"] = draft
-    return draft
+    values = st.session_state.get(f"draft-{page}", {"table": (None, None)})
+    name, digest = values["table"]
+    if digest != table.digest and not (name == table.name and _fits(table, values)):
+        spec = example_spec(table, page)
+        values = dict(spec) if spec and _fits(table, dict(spec)) else _proposed(table, page, model).values
+    _keep(table, page, values)
+    return Draft(table, page, values)
+
+
+def _keep(table: Table, page: str, values: dict[str, Any]) -> None:
+    values["table"] = table.name, table.digest
+    st.session_state[f"draft-{page}"] = values
 
 
 def restore_form(table: Table, page: str, spec: Spec) -> None:
     """Fill a page's form from a Spec, such as a saved model's. Raises InputError if the table lacks its columns."""
     read_request(table, spec)
-    st.session_state[f"draft-{page}"] = Draft(table, page, dict(spec))
+    _keep(table, page, dict(spec))
 
 
 def page_of(spec: Spec) -> str:

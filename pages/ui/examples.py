@@ -77,7 +77,7 @@ POLICIES = Example(
             formula="claims ~ driver_age + vehicle_power + area + no_claims_years",
             model="negative_binomial",
             exposure="exposure",
-        ),
+        )
     },
 )
 ALERTS = Example(

@@ -44,7 +44,7 @@ def model_form(table: Table, page: str, models: Sequence[str]) -> Spec:
         chosen = _model(draft, models)
         chosen |= _event(draft, chosen["model"])
         _predictors(draft)
-        store = partial(draft.values.__setitem__, "formula")
+        store = draft.setter("formula")
         draft.control(
             st.text_area,
             "Formula",
@@ -99,7 +99,7 @@ def _model(draft: Draft, models: Sequence[str]) -> dict[str, Any]:
         st.caption(f"Suggested for this response: {FAMILY_NAMES[suggested]}.")
     if model != "tweedie":
         return {"model": model}
-    store = partial(draft.values.__setitem__, "power")
+    store = draft.setter("power")
     help = "Near 1 it is like a count, and near 2 like a Gamma amount."
     power = draft.control(
         st.number_input,

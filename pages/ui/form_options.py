@@ -79,7 +79,7 @@ def _method(draft: Draft, model: str, link: str | None, is_multiclass: bool) -> 
     method = draft.choice("Method", "method", plain | methods, _METHOD_HELP)
     if method not in ("ridge", "lasso"):
         return {"method": method}
-    store = partial(draft.values.__setitem__, "penalty")
+    store = draft.setter("penalty")
     penalty = draft.control(
         st.number_input,
         "Penalty",

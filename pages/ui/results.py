@@ -8,7 +8,8 @@ import streamlit as st
 from linearlab.figures.checks import fit_chart
 from linearlab.figures.estimates import forest, penalty_charts
 from linearlab.fitting import Fit
-from linearlab.model.description import equation_text, sentences, statistics_table, term_table
+from linearlab.model.description import equation_text, statistics_table, term_table
+from linearlab.model.sentences import sentences
 from pages.ui.charts import show
 from pages.ui.check_panels import checks_panel, diagnosis_of, failed_checks
 from pages.ui.comparison_panel import comparison_panel

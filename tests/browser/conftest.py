@@ -74,13 +74,30 @@ class Dashboard:
         self.page.get_by_role("tab", name=name).click()
         return self.settle()
 
-    def choose(self, label, option):
-        """Pick an option of a select box."""
-        box = self.page.get_by_role("combobox", name=label)
+    def choose(self, label, option, within=None):
+        """Pick an option of a select box, after unfolding the section that it is `within`."""
+        section = self.page.get_by_test_id("stExpander").filter(has_text=within) if within else self.page
+        if within and not section.locator("details[open]").count():
+            section.locator("summary").click()
+            self.page.wait_for_timeout(600)  # A list that opens while the section slides open would close again.
+        box = section.get_by_role("combobox", name=label)
         box.click()
         box.fill(option)
         self.page.get_by_role("option", name=option, exact=True).click()
+        self.page.locator("h1").click()  # Closes the list of a multiple choice.
         return self.settle()
+
+    def type_formula(self, formula):
+        self.page.get_by_role("textbox", name="Formula").fill(formula)
+        self.page.get_by_role("textbox", name="Formula").blur()
+        return self.settle()
+
+    def download(self, label, folder):
+        with self.page.expect_download(timeout=120_000) as started:
+            self.page.get_by_role("button", name=label).click()
+        path = folder / started.value.suggested_filename
+        started.value.save_as(path)
+        return path
 
     def upload(self, path):
         with self.page.expect_response(lambda response: "upload_file" in response.url, timeout=120_000):

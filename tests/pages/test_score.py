@@ -54,7 +54,7 @@ def test_an_uploaded_model_scores_an_uploaded_file_and_restores_its_form(open_pa
     text = "Row;body_mass_g;island\n1;4000;dream\n2;4000;**Mars**\n"
     page = upload(open_page("score"), **{"m.json": fit.model.to_json(), "new.csv": text})
     assert "Scored 1 of 2 rows" in page.words and "'island' is '**Mars**'" in page.words
-    assert ll.Spec.of(**page.session_state["draft-regression"].values) == fit.spec
+    assert page.session_state["draft-regression"].items() >= dict(fit.spec).items()
     assert "**bill_length_mm** column" in on_tab(page, "Against the outcome").words
 
 

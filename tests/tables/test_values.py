@@ -220,8 +220,7 @@ def test_roles():
 
 def test_a_dataframe_is_standardised_without_copying_or_changing_it():
     original = pd.DataFrame(
-        {0: [1.5, 2.5], "n": pd.array([1, None], "Int64"), "g": pd.Series(["a", 1], dtype=object).values},
-        index=[7, 7],
+        {0: [1.5, 2.5], "n": pd.array([1, None], "Int64"), "g": pd.Series(["a", 1], dtype=object).values}, index=[7, 7]
     )
     frame = as_table(original).frame
     assert frame.dtypes.astype(str).to_dict() == {"0": "float64", "n": "float64", "g": "str"}

@@ -24,7 +24,8 @@ from linearlab.fitting.diagnosis import Diagnosis
 from linearlab.inference.discrimination import Discrimination
 from linearlab.model import wording
 from linearlab.model.decision import Decision
-from linearlab.model.description import equation_text, sentences, term_table
+from linearlab.model.description import equation_text, term_table
+from linearlab.model.sentences import sentences
 
 _MOST_EFFECT_PLOTS = 6
 

@@ -12,7 +12,7 @@ from linearlab.export.methods import methods
 from linearlab.export.relativities import relativities
 from linearlab.fitting import Fit
 from linearlab.model import wording
-from linearlab.model.description import sentences
+from linearlab.model.sentences import sentences
 
 _RELATIVITIES = (
     "A prediction is the base times the relativity of each level, and times each per-unit relativity "

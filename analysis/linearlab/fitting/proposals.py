@@ -22,9 +22,13 @@ _MOST_PREDICTORS = 40
 _MOST_LEVELS = 30
 _MOST_CLASSES = 12
 _MOST_MISSING = 0.2
-_RESPONSE_NAME = re.compile(
-    r"^y$|target|label|class|outcome|response|result|churn|default|fraud|event|surviv|death|died|species|diagnos"
-    r"|claim|price|cost|sales|amount|visits|count$|mpg"
+# The likeliest names for a response come first.
+_RESPONSE_NAMES = (
+    re.compile(r"^y\b|target|^label$|^class$|outcome|response"),
+    re.compile(
+        r"result|churn|default$|fraud|event$|surviv|death|died|species|diagnos|claims?$|claim.?nb|visits|count$"
+    ),
+    re.compile(r"price|cost|sales|amount|mpg"),
 )
 _EXPOSURE_NAME = re.compile(r"exposure|person.?(years|time)|time.?at.?risk")
 
@@ -62,14 +66,15 @@ def sketches(table: Table) -> dict[str, Sketch]:
 
 
 def likely_response(columns: Mapping[str, Sketch], goals: Sequence[Goal]) -> str | None:
-    """For the first goal that can be met: a column named like a response, or else the last that suits."""
+    """For the first goal that can be met: a column named like a response, or else the last of the most natural kind."""
+
+    def merit(name: str) -> tuple[bool, ...]:
+        sketch, is_named = columns[name], [bool(names.search(label_key(name))) for names in _RESPONSE_NAMES]
+        return sketch.missing < 0.5, *is_named, sketch.role == "label" or sketch.distinct > _MOST_LEVELS
+
     for goal in goals:
-        suitable = [name for name, sketch in columns.items() if sketch.suits(goal) and not _is_exposure(name)]
-        if suitable:
-            return max(
-                reversed(suitable),
-                key=lambda name: (columns[name].missing < 0.5, bool(_RESPONSE_NAME.search(label_key(name)))),
-            )
+        if suitable := [name for name, sketch in columns.items() if sketch.suits(goal) and not _is_exposure(name)]:
+            return max(reversed(suitable), key=merit)
     return None
 
 
@@ -81,9 +86,7 @@ def _is_exposure(name: str) -> bool:
     return bool(_EXPOSURE_NAME.search(label_key(name)))
 
 
-def likely_predictors(
-    table: Table, columns: Mapping[str, Sketch], response: str, taken: Sequence[str] = ()
-) -> list[str]:
+def likely_predictors(table: Table, columns: Mapping[str, Sketch], response: str) -> list[str]:
     """Numbers and short lists of labels that lose few rows, repeat nothing, and leave several rows a coefficient."""
     sample = table.frame.iloc[spread(len(table.frame), 2_000)]
     sample = sample[sample[response].notna()]
@@ -92,7 +95,9 @@ def likely_predictors(
     explained = np.ones((len(sample), 1)) / np.sqrt(len(sample) or 1)
     for name, sketch in columns.items():
         is_factor = sketch.role == "label" and sketch.distinct <= _MOST_LEVELS
-        if name == response or name in taken or not (is_factor or sketch.role == "number"):
+        if name == response or not (is_factor or sketch.role == "number"):
+            continue
+        if columns[response].suits("amount") and _share_their_zeros(sample[name], sample[response]):
             continue
         width, remaining = sketch.distinct - 1 if is_factor else 1, complete & sample[name].notna().to_numpy()
         if (width > budget and chosen) or remaining.sum() < (1 - _MOST_MISSING) * len(sample):
@@ -103,6 +108,11 @@ def likely_predictors(
         if len(chosen) == _MOST_PREDICTORS:
             break
     return chosen
+
+
+def _share_their_zeros(a: pd.Series, b: pd.Series) -> bool:
+    """As claims and their cost do: one is then a consequence of the other, and no predictor of it."""
+    return bool(0 < (b == 0).mean() < 1 and ((a == 0) == (b == 0)).all())
 
 
 def _new_directions(series: pd.Series, is_factor: bool, explained: Array) -> Array | None:

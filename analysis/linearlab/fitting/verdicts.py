@@ -155,9 +155,5 @@ def _events(diagnosis: "Diagnosis") -> Check:
     if each >= 10:
         return Check("events", question, True, f"Yes: {verdict}")
     return Check(
-        "events",
-        question,
-        False,
-        f"Too few: {verdict}",
-        "Aim for 10. Use fewer predictors, Firth's method or ridge.",
+        "events", question, False, f"Too few: {verdict}", "Aim for 10. Use fewer predictors, Firth's method or ridge."
     )

@@ -4,8 +4,9 @@ from html import escape
 from textwrap import fill
 
 from linearlab.model import wording
-from linearlab.model.description import rounded_table, sentences, term_table
+from linearlab.model.description import rounded_table, term_table
 from linearlab.model.record import Model
+from linearlab.model.sentences import sentences
 
 _WIDTH = 100
 _HEADLINES = ("r_squared", "adj_r_squared", "sigma", "deviance", "null_deviance", "df_resid", "theta", "aic", "penalty")

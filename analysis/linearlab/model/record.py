@@ -54,10 +54,13 @@ class Model(Record):
         encoding, coefficients = self.equation.encoding, self.equation.coefficients
         if len(coefficients) != max(len(self.response.classes) - 1, 1) or len(self.terms) != coefficients.size:
             raise ValueError("the coefficients do not match the response and its terms")
+        if len(self.response.classes) == 1 or "n" not in self.statistics:
+            raise ValueError("the response or the statistics are incomplete")
         shares = {name: len(shares) for name, shares in self.training.levels.items()}
         if (
             self.training.column_means.shape != self.equation.centre.shape
             or self.training.numbers.keys() != set(encoding.numbers)
+            or any(len(s.shares) != len(s.edges) + 1 for s in self.training.numbers.values())
             or shares != {name: len(factor.levels) for name, factor in encoding.factors.items()}
         ):
             raise ValueError("the summary of the training data does not match the terms")

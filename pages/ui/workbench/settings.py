@@ -1,7 +1,5 @@
 """The visitor's choices on the Imbalance page, and the sidebar that edits those about the scores."""
 
-from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -14,7 +12,8 @@ from linearlab.fitting.proposals import additive_formula
 from linearlab.model.decision import Policy
 from linearlab.spec import Spec
 from linearlab.tables import Table
-from pages.ui.draft import GOALS, Draft, draft_for
+from pages.ui.controls import Controls
+from pages.ui.draft import GOALS, draft_for
 from pages.ui.session import widget_key
 
 _DEFAULT_TARGETS = {"precision": 0.8, "recall": 0.8, "false_positive_rate": 0.01}
@@ -22,7 +21,7 @@ _SPLITS = {None: "At random, stratified", "group": "By group", "time": "Forward 
 _SCORE_WORDS = ("score", "prob", "pred", "risk")
 
 
-class Settings(Draft):
+class Settings(Controls):
     """`values` are the fields of a Policy, with a target for each rule, and whether the rule is still in force."""
 
     @classmethod
@@ -35,9 +34,6 @@ class Settings(Draft):
         values = {name: self.values[name] for name in Policy.model_fields}
         values |= {role: None for role in ("group", "time") if self.values.get("split") != role}
         return Policy.of(**values | {"target": self.values["targets"].get(values["rule"])})
-
-    def setter(self, name: str) -> Callable[[Any], None]:
-        return partial(self.values.__setitem__, name)
 
     def checkbox(self, label: str, name: str, help: str) -> bool:
         return self.control(st.checkbox, label, self.values[name], self.setter(name), help=help)
