@@ -8,6 +8,10 @@ from scipy import sparse
 
 from linearlab.design.rows import Array, Rows, is_ones, weighted
 
+TILE_ROWS = 500
+_TILE_COLUMNS = 8
+_MOST_TILED = 100
+
 
 @dataclass(frozen=True, eq=False)
 class Coded:
@@ -74,19 +78,17 @@ class Block:
 
     def gram(self, weights: Array) -> Array:
         """X' W X, for weights that are not negative."""
-        root = weights if is_ones(weights) else np.sqrt(weights)
-        scaled = weighted(self.dense, root)
-        gram = scaled @ scaled.T
+        gram = _dense_gram(self.dense, weights)
         if self.coded:
-            gram = self._bordered(gram, np.ascontiguousarray(scaled.T), root, weights)
+            gram = self._bordered(gram, weights)
         return gram.take(self.index, axis=0).take(self.index, axis=1)
 
-    def _bordered(self, dense_gram: Array, scaled_rows: Array, root: Array, weights: Array) -> Array:
+    def _bordered(self, dense_gram: Array, weights: Array) -> Array:
         gram, dense = np.zeros((self._slots, self._slots)), slice(self._first_dense, None)
-        gram[dense, dense] = dense_gram
+        gram[dense, dense], by_row = dense_gram, np.ascontiguousarray(self.dense.T)
         for factor in self.coded:
             np.fill_diagonal(gram[factor.slots, factor.slots], factor.sums(factor.scaled(weights)))
-            gram[factor.slots, dense] = indicator(factor.codes, factor.scaled(root), factor.width) @ scaled_rows
+            gram[factor.slots, dense] = indicator(factor.codes, factor.scaled(weights), factor.width) @ by_row
             gram[dense, factor.slots] = gram[factor.slots, dense].T
         for a, b in combinations(self.coded, 2):
             cells = np.bincount(a.codes * b.width + b.codes, a.scaled(b.scaled(weights)), a.width * b.width)
@@ -116,15 +118,30 @@ class Block:
         ]
         return np.hstack([*coded, indicator(groups, vector, count) @ self.dense.T])[:, self.index]
 
-    def power_sums(self, power: int) -> Array:
-        """The sum of each column raised to an even power, over the rows that are not left out."""
-        present = (self.rows.weights > 0).astype(float)
-        coded = [f.sums(present if f.values is None else present * f.values ** (power - 1)) for f in self.coded]
-        return np.concatenate([*coded, np.square(self.dense) ** (power // 2) @ present])[self.index]
+    def even_moments(self) -> Array:
+        """The sums of each column's squares and of its fourth powers, over the rows that are not left out."""
+        present, squares = (self.rows.weights > 0).astype(float), np.square(self.dense)
+        coded = [f.sums(np.array([f.scaled(present), f.scaled(f.scaled(f.scaled(present)))])) for f in self.coded]
+        dense = [squares @ present, np.square(squares, out=squares) @ present]
+        return np.hstack([*coded, dense])[:, self.index]
 
     def matrix(self) -> Array:
         """X itself, rows x columns."""
         return self.times(np.eye(len(self.index))).T
+
+
+def _dense_gram(dense: Array, weights: Array) -> Array:
+    """With few columns, BLAS is up to twice as quick on small tiles of one triangle as on the whole product."""
+    width, rows = dense.shape
+    if width > _MOST_TILED or rows % TILE_ROWS or rows <= TILE_ROWS:
+        scaled = dense if is_ones(weights) else dense * np.sqrt(weights)
+        return scaled @ scaled.T
+    gram, tiles = np.zeros((width, width)), dense.reshape(width, -1, TILE_ROWS).transpose(1, 2, 0)
+    for start in range(0, width, _TILE_COLUMNS):
+        stop = min(start + _TILE_COLUMNS, width)
+        strip = weighted(dense[start:stop], weights).reshape(stop - start, -1, TILE_ROWS).swapaxes(0, 1)
+        gram[start:stop, :stop] = (strip @ tiles[..., :stop]).sum(axis=0)
+    return np.tril(gram) + np.tril(gram, -1).T
 
 
 def indicator(codes: Array, values: Array, width: int) -> sparse.csc_array:

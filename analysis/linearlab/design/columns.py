@@ -25,6 +25,8 @@ def factorized(series: pd.Series) -> tuple[Array, list[Label]]:
     """Codes (-1 where missing) and their levels, sorted or in a Categorical's order."""
     if isinstance(series.dtype, pd.CategoricalDtype):
         return series.array.codes, [plain_label(level) for level in series.dtype.categories]
+    if series.dtype.kind == "i" and len(series) and 0 <= (values := series.to_numpy()).min() and values.max() < 100:
+        return _small_whole_numbers(values.astype(np.int8))
     codes, found = pd.factorize(series if series.dtype.kind == "O" else series.array)
     labels = [plain_label(level) for level in found.tolist()]
     levels = sorted(set(labels), key=level_order)
@@ -37,9 +39,16 @@ def level_order(level: Label) -> tuple[bool, Label]:
     return isinstance(level, str), level
 
 
+def _small_whole_numbers(values: Array) -> tuple[Array, list[Label]]:
+    """They are their own codes, which spares a hash table."""
+    return without_unused(values, range(values.max() + 1))
+
+
 def recoded(codes: Array, new_codes: Sequence[int] | Array) -> Array:
     """Code i becomes `new_codes[i]`, in the smallest type that holds it; -1 stays."""
     lookup = np.append(new_codes, -1)
+    if codes.dtype == np.int8 and np.array_equal(new_codes, np.arange(len(new_codes))):
+        return codes
     return lookup.astype(np.min_scalar_type(-int(lookup.max()) - 2))[codes]
 
 

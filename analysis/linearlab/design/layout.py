@@ -8,7 +8,7 @@ from math import prod
 
 import numpy as np
 
-from linearlab.design.block import Block, Coded
+from linearlab.design.block import TILE_ROWS, Block, Coded
 from linearlab.design.encoding import Encoding, Term
 from linearlab.design.formula import Variable
 from linearlab.design.rows import Array, Rows, RowSource, in_memory, ones
@@ -16,7 +16,7 @@ from linearlab.design.threads import Total, sum_over
 
 # A block spells out a factor with this few columns, as BLAS then beats bincount. Rows still hold only its codes.
 _NARROW = 6
-_BLOCK_CELLS = 2**19
+_BLOCK_CELLS = 2**20
 _KEPT_CELLS = 2**22
 
 
@@ -105,8 +105,12 @@ class Layout:
 
     @property
     def block_rows(self) -> int:
-        """As many rows as stay in the processor's cache, yet enough to outweigh handling X'WX."""
-        return int(np.clip(max(_BLOCK_CELLS // (self.dense_width + 8), self.first_dense**2 // 16), 2048, 65536))
+        """Few enough rows to stay in the processor's cache, yet enough to outweigh Python and handling X'WX."""
+        return (
+            int(np.clip(max(_BLOCK_CELLS // (self.dense_width + 8), self.first_dense**2 // 16), 2000, 40_000))
+            // TILE_ROWS
+            * TILE_ROWS
+        )
 
     @cached_property
     def basis(self) -> Array:

@@ -12,7 +12,7 @@ from linearlab.design.formula import Variable
 from linearlab.design.layout import Design
 from linearlab.design.request import Request, read_request
 from linearlab.design.response import Response, Tally, arrange_classes, checked_amounts
-from linearlab.design.rows import Array, Rows, RowSource, in_memory, ones
+from linearlab.design.rows import Array, Rows, RowSource, in_memory, ones, taken
 from linearlab.design.threads import sum_over
 from linearlab.findings import Finding, InputError, counted, quoted
 from linearlab.spec import Label, Spec
@@ -76,7 +76,7 @@ def prepare(table: Table, spec: Spec) -> Problem:
     encoding = learn_encoding(request, levels, values.filled)
     rows = rows_of(request, values)
     if request.has_classes:
-        response, classes = learn_classes(request, levels, np.bincount(rows.y, rows.weights))
+        response, classes = learn_classes(request, levels, rows.class_weights())
         rows = replace(rows, y=recoded(rows.y, classes))
     else:
         response = amount_response(request)
@@ -107,7 +107,7 @@ def read_values(request: Request) -> Values:
 
     used = ~reduce(np.logical_or, reasons.values()) if reasons else None
     if used is not None:
-        numbers = {column: values[used] for column, values in numbers.items()}
+        numbers = taken(numbers, used)
         labels = {column: (codes[used], levels) for column, (codes, levels) in labels.items()}
         filled = [column for column in filled if gaps[column][used].any()]
     labels = {column: without_unused(*coded) for column, coded in labels.items()}

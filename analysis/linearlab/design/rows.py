@@ -54,6 +54,8 @@ class Rows:
     @property
     def counts(self) -> Array:
         """How many observations each row stands for."""
+        if is_ones(self.weights) and self.frequency is None:
+            return self.weights
         present = self.weights > 0
         return present * (1.0 if self.frequency is None else self.frequency)
 
@@ -61,13 +63,17 @@ class Rows:
     def preview(self) -> "Rows":
         return self.take(slice(None)) if self.size <= 1024 else self.take(spread(self.size, 256))
 
+    def class_weights(self, classes: int = 0) -> Array:
+        """The total weight of each code of the response."""
+        return np.bincount(self.y, None if is_ones(self.weights) else self.weights, classes).astype(float)
+
     def take(self, index: slice | Array) -> "Rows":
         optional = (self.offset, self.frequency, self.trials, self.cluster)
         return Rows(
-            {name: values[index] for name, values in self.numbers.items()},
+            taken(self.numbers, index),
             {name: codes[index] for name, codes in self.codes.items()},
-            self.y[index],
-            self.weights[index],
+            y := self.y[index],
+            ones(len(y)) if is_ones(self.weights) else self.weights[index],
             *(None if values is None else values[index] for values in optional),
         )
 
@@ -96,15 +102,15 @@ class Rows:
         """Half the sample has a response above zero where it can, since rare events carry the information."""
         if self.size <= size:
             return self
-        above, present = self.y > 0, self.weights > 0
+        above, present = self.y > 0, is_ones(self.weights) or self.weights > 0
         smaller, larger = sorted((np.flatnonzero(above & present), np.flatnonzero(~above & present)), key=len)
         few = spread(len(smaller), size // 2)
         many = spread(len(larger), size - len(few))
         index = np.concatenate([smaller[few], larger[many]])
         shares = [len(smaller) / max(len(few), 1), len(larger) / max(len(many), 1)]
         order = np.argsort(index, kind="stable")
-        taken, stands_for = self.take(index[order]), np.repeat(shares, [len(few), len(many)])[order]
-        return replace(taken, weights=taken.weights * stands_for, frequency=taken.counts * stands_for)
+        some, stands_for = self.take(index[order]), np.repeat(shares, [len(few), len(many)])[order]
+        return replace(some, weights=some.weights * stands_for, frequency=some.counts * stands_for)
 
     @staticmethod
     def joined(parts: "list[Rows]") -> "Rows":
@@ -114,6 +120,13 @@ class Rows:
             return None if arrays[0] is None else np.concatenate(arrays)
 
         return Rows(**{field.name: join([getattr(part, field.name) for part in parts]) for field in fields(Rows)})
+
+
+def taken(columns: Mapping[str, Array], index: slice | Array) -> dict[str, Array]:
+    """Some rows of every column; many rows are copied on threads."""
+    if isinstance(index, slice) or len(index) < 10_000 or not columns:
+        return {name: values[index] for name, values in columns.items()}
+    return dict(sum_over(lambda name: [(name, columns[name][index])], list(columns)))
 
 
 def in_memory(source: RowSource) -> Rows:

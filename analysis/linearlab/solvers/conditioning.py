@@ -34,10 +34,10 @@ class Conditioned:
         return cls(design, np.arange(design.width), np.empty((0, design.width)))
 
 
-def conditioned(design: Design, centre: float = 0.0) -> tuple[Conditioned, Array, Array]:
-    """Drop each column that earlier ones determine. Also returns X'WX and X'W(y - offset - centre)."""
+def conditioned(design: Design, centre: float = 0.0) -> tuple[Conditioned, Array, Array, float]:
+    """Drop each column that earlier ones determine. Also returns X'WX, X'Wz and z'Wz, for z = y - offset - centre."""
     kept, null = np.arange(design.width), np.empty((0, design.width))
-    gram, sums = design.total(partial(_normal_equations, centre))
+    gram, sums, squares = design.total(partial(_normal_equations, centre))
     lengths = np.sqrt(gram.diagonal())
     written_lengths = lengths + np.abs(design.layout.centre) * lengths[0]
     for _ in range(design.width + 2):
@@ -57,14 +57,15 @@ def conditioned(design: Design, centre: float = 0.0) -> tuple[Conditioned, Array
         if not len(weak):
             break
         design = Design(design.source, design.layout.mixing(weak, mixtures))
-        gram, sums = design.total(partial(_normal_equations, centre))
-    return Conditioned(design, kept, null), gram, sums
+        gram, sums, squares = design.total(partial(_normal_equations, centre))
+    return Conditioned(design, kept, null), gram, sums, squares
 
 
-def _normal_equations(centre: float, block: Block) -> tuple[Array, Array]:
+def _normal_equations(centre: float, block: Block) -> tuple[Array, Array, float]:
     rows = block.rows
     target = rows.y - centre if rows.offset is None else rows.y - rows.offset - centre
-    return block.gram(rows.weights), block.sums(weighted(target, rows.weights))
+    scores = weighted(target, rows.weights)
+    return block.gram(rows.weights), block.sums(scores), float(scores @ target)
 
 
 def is_sound(design: Design) -> bool:
@@ -81,9 +82,5 @@ def gram_of(block: Block) -> Array:
 
 def reach_of(design: Design) -> Array:
     """The size of each column's larger values, which is 1 for any dummy however rare."""
-    squares, fourths = design.total(_moments)
+    squares, fourths = design.total(Block.even_moments)
     return np.sqrt(np.divide(fourths, squares, out=np.ones(design.width), where=fourths > 0))
-
-
-def _moments(block: Block) -> tuple[Array, Array]:
-    return block.power_sums(2), block.power_sums(4)

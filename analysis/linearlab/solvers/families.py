@@ -80,11 +80,12 @@ def _general(family: Any, link: Link, bounds: tuple[float, float], y: Array, eta
 
 
 def _logit(y: Array, eta: Array) -> Pointwise:
-    odds = np.exp(-np.abs(eta))
-    likelier = 1 / (1 + odds)
-    unlikelier = odds * likelier
-    mean, variance = np.where(eta > 0, likelier, unlikelier), likelier * unlikelier + _TINY
-    loss = np.maximum(eta, 0) - y * eta + np.log1p(odds)
+    capped = np.minimum(eta, 600)
+    odds = np.exp(capped)
+    total = odds + 1
+    mean = odds / total
+    variance = mean / total + _TINY
+    loss = np.log(total) + (eta - capped) - y * eta
     return Pointwise(mean, variance, _less_entropy(loss, y), y - mean, variance)
 
 

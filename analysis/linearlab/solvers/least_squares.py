@@ -1,6 +1,8 @@
-"""Least squares in two passes: the normal equations, then the residuals, which also refine the answer."""
+"""Least squares by the normal equations, refined from the residuals in a second pass unless no digits are at stake."""
 
 from functools import partial
+
+import numpy as np
 
 from linearlab.design.block import Block
 from linearlab.design.layout import Design
@@ -10,18 +12,22 @@ from linearlab.solvers.conditioning import conditioned
 from linearlab.solvers.estimate import Estimate
 from linearlab.solvers.likelihood import Glm
 
+_MANY_ROWS = 50_000
+_MOST_CANCELLATION = 1e4  # One pass then keeps eleven digits.
+
 
 def least_squares(design: Design, likelihood: Glm) -> Estimate:
     typical = design.source.preview.y
     centre = float(typical.mean()) if design.layout.encoding.intercept else 0.0
-    columns, gram, sums = conditioned(design, centre)
+    columns, gram, sums, total = conditioned(design, centre)
     root = inverse_root(gram)
     beta = root @ (sums @ root)
-    squares, slopes = columns.design.total(partial(_residual_sums, centre, beta))
-    correction = root @ (slopes @ root)
-    beta += correction
+    squares, inflation = total - float(beta @ sums), np.max(np.square(root).sum(axis=1) * gram.diagonal())
+    if design.source.size < _MANY_ROWS or squares * _MOST_CANCELLATION <= total * inflation:
+        squares, slopes = columns.design.total(partial(_residual_sums, centre, beta))
+        correction = root @ (slopes @ root)
+        beta, squares = beta + correction, max(squares - float(slopes @ correction), 0.0)
     beta[0] += centre
-    squares = max(squares - float(slopes @ correction), 0.0)
     return Estimate(columns, likelihood, beta, deviance=squares, root=root, pearson=squares)
 
 

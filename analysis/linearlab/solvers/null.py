@@ -7,7 +7,7 @@ import numpy as np
 from linearlab.design.block import Block
 from linearlab.design.encoding import Encoding, Term
 from linearlab.design.layout import Design, Layout
-from linearlab.design.rows import Array, RowSource, weighted
+from linearlab.design.rows import Array, Rows, RowSource, weighted
 from linearlab.solvers.conditioning import Conditioned
 from linearlab.solvers.estimate import Estimate
 from linearlab.solvers.likelihood import Glm, Likelihood, Objective
@@ -18,14 +18,17 @@ _INTERCEPT_ONLY = Layout.of(Encoding(terms=(Term(variables=(), full=()),)))
 
 def null_estimate(source: RowSource, likelihood: Likelihood, intercept: bool) -> Estimate:
     """The intercept and offset alone; without an intercept, the offset alone. An impossible fit has deviance inf."""
-    design = Design(source.without_predictors(), _INTERCEPT_ONLY)
+    source, preview = source.without_predictors(), source.preview
+    if preview.y.dtype.kind != "f" and preview.offset is None:  # One weighted row can stand for each class.
+        classes = likelihood.equations + 1
+        source = Rows({}, {}, np.arange(classes), source.total(partial(Rows.class_weights, classes=classes), 2**17))
+    design = Design(source, _INTERCEPT_ONLY)
     objective, beta = Objective(design, likelihood), np.zeros(likelihood.equations)
-    has_offset = source.preview.offset is not None
     if intercept:
         with np.errstate(all="ignore"):
             beta = _intercepts(design, likelihood)
         reach = np.ones(1) / ((abs(beta[0]) or 1.0) if likelihood.has_units else 1.0)
-        if has_offset and (found := minimise(objective, beta, reach, Effort(1e-6))):
+        if preview.offset is not None and (found := minimise(objective, beta, reach, Effort(1e-6))):
             deviance = 2 * (found.value.loss - found.gain) if found.converged else np.inf
             return Estimate(Conditioned.unchanged(design), likelihood, found.beta, deviance)
     return Estimate(Conditioned.unchanged(design), likelihood, beta, 2 * objective(beta, False).loss)
@@ -34,16 +37,12 @@ def null_estimate(source: RowSource, likelihood: Likelihood, intercept: bool) ->
 def _intercepts(design: Design, likelihood: Likelihood) -> Array:
     """Exact with no offset or with a Poisson exposure, and otherwise a start."""
     if not isinstance(likelihood, Glm):
-        counts = design.total(partial(_class_weights, likelihood.equations + 1))
+        counts = design.rows.weights
         return np.log(counts[1:] / counts[0])
     is_log = likelihood.link == "log"
     weight, response, offset = design.total(partial(_totals, is_log))
     shift = np.log(offset / weight) if is_log else offset / weight
     return np.array([likelihood.family.link(np.array(response / weight)) - shift])
-
-
-def _class_weights(classes: int, block: Block) -> Array:
-    return np.bincount(block.rows.y, block.rows.weights, classes)
 
 
 def _totals(is_log: bool, block: Block) -> Array:

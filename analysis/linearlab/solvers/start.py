@@ -15,15 +15,17 @@ from linearlab.solvers.estimate import Estimate
 from linearlab.solvers.likelihood import Evaluation, Glm, Likelihood, Objective
 from linearlab.solvers.newton import Effort, Ridge, minimise
 
-_SAMPLE_ROWS = 32_768
+_SAMPLE_ROWS = 32_000
 _STEADYING_ROWS = 2  # The sample's fit is pulled to zero by this many rows' information, in case it is separated.
 
 EXACT = Effort()
 EXACT_ON_MANY_ROWS = Effort(tolerance=1e-6, fresh_steps=0)
+# Standard errors come from the Hessian before the last step, and are off by up to half of that step.
+EXACT_ON_MOST_ROWS = Effort(tolerance=5e-6, fresh_steps=0)
 FOR_PREDICTION = Effort(tolerance=2e-4, fresh_steps=0, exact_end=False)
 # A pass over partitions is dear, and this short a step from an exact fit leaves an error near its square.
 FOR_PREDICTION_ON_PARTITIONS = replace(FOR_PREDICTION, tolerance=5e-3)
-ROUGH = Effort(tolerance=2e-2, exact_end=False)
+ROUGH = Effort(tolerance=5e-2, fresh_steps=0, exact_end=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +44,7 @@ class Start:
 
 
 def start_for(design: Design, likelihood: Likelihood) -> Start:
-    sample_rows = max(min(design.source.size // 12, _SAMPLE_ROWS), 4096, 30 * design.width)
+    sample_rows = max(min(design.source.size // 12, max(_SAMPLE_ROWS, 300 * design.width)), 4000, 30 * design.width)
     if design.source.size < 3 * sample_rows:
         columns = conditioned(design)[0]
         return _first_guess(columns, columns.design, likelihood, reach_of(columns.design))
@@ -60,7 +62,8 @@ def start_for(design: Design, likelihood: Likelihood) -> Start:
     strength = _STEADYING_ROWS * np.max(information.diagonal() / guess.reach**2) / sample_rows * guess.reach**2
     strength[:: columns.design.width] *= not design.layout.encoding.intercept
     fitted = minimise(Ridge(objective, strength), guess.beta, guess.reach, ROUGH)
-    effort = EXACT_ON_MANY_ROWS if isinstance(design.source, Rows) else _effort_on_partitions(likelihood)
+    effort = EXACT_ON_MANY_ROWS if design.source.size < 500_000 else EXACT_ON_MOST_ROWS
+    effort = effort if isinstance(design.source, Rows) else _effort_on_partitions(likelihood)
     # An extreme row outside the sample can make its fit a worse start than none, or an impossible one.
     if fitted and (value := Objective(columns.design, likelihood)(fitted.beta, True)).loss < 2 * guessed_loss:
         return Start(columns, fitted.beta, guess.reach, effort, value=value)
