@@ -3,6 +3,7 @@
 `python -m benchmarks` runs everything; `python -m benchmarks logistic` runs the cases with that word in their title.
 """
 
+import gc
 import sys
 import time
 import tracemalloc
@@ -15,8 +16,9 @@ import numpy as np
 from benchmarks.cases import CASES, Case
 from benchmarks.peers import Contender
 
-_SECONDS_TO_SPEND = 2.0
-_FEWEST_RUNS = 3
+_SECONDS_TO_SPEND = 1.0
+_FEWEST_RUNS = 2
+_TOO_SLOW_TO_REPEAT = 6.0
 
 
 @dataclass(frozen=True)
@@ -27,13 +29,13 @@ class Timing:
 
 
 def timed(contender: Contender, data: Any) -> Timing:
-    """The first run warms up and traces memory. The best of the later ones counts; a slow contender gets one."""
+    """The first run warms up and traces memory. The best run counts."""
+    gc.collect()
     tracemalloc.start()
-    answer = contender(data)
-    peak = tracemalloc.get_traced_memory()[1]
+    start, answer = time.perf_counter(), contender(data)
+    times, peak = [time.perf_counter() - start], tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    times: list[float] = []
-    while sum(times) < _SECONDS_TO_SPEND or (len(times) < _FEWEST_RUNS and times[0] < _SECONDS_TO_SPEND):
+    while times[0] < _TOO_SLOW_TO_REPEAT and (sum(times[1:]) < _SECONDS_TO_SPEND or len(times) <= _FEWEST_RUNS):
         start = time.perf_counter()
         contender(data)
         times.append(time.perf_counter() - start)

@@ -1,7 +1,7 @@
 """What is timed: for each piece of work, the data, Linear Lab's way, the peers' ways and the bar."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -132,8 +132,9 @@ CASES = [
     ),
     *(
         family(f"{model.replace('_', ' ').capitalize()}, 1M x 20", model, MILLION, 20)
-        for model in ("gamma", "inverse_gaussian", "tweedie", "quasipoisson", "negative_binomial", "multinomial")
+        for model in ("gamma", "inverse_gaussian", "tweedie", "quasipoisson", "multinomial")
     ),
+    replace(family("Negative binomial, 200,000 x 20", "negative_binomial", 200_000, 20), tolerance=1e-3),
     Case(
         "Probit, 1M x 20",
         partial(datasets.table, "logistic", MILLION, 20),

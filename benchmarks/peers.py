@@ -17,13 +17,13 @@ from sklearn.preprocessing import StandardScaler
 
 Contender = Callable[[Any], np.ndarray]
 
-_LOG = sm.families.links.Log()
+# glum's name and scikit-learn's power. statsmodels' GLM is left out: on 1M x 20 it needs a minute and over 20 GB.
 _FAMILIES = {
-    "poisson": ("poisson", sm.families.Poisson(), 1),
-    "quasipoisson": ("poisson", sm.families.Poisson(), 1),
-    "gamma": ("gamma", sm.families.Gamma(_LOG), 2),
-    "inverse_gaussian": ("inverse.gaussian", sm.families.InverseGaussian(_LOG), 3),
-    "tweedie": ("tweedie(1.5)", sm.families.Tweedie(_LOG, 1.5), 1.5),
+    "poisson": ("poisson", 1),
+    "quasipoisson": ("poisson", 1),
+    "gamma": ("gamma", 2),
+    "inverse_gaussian": ("inverse.gaussian", 3),
+    "tweedie": ("tweedie(1.5)", 1.5),
 }
 
 
@@ -56,10 +56,17 @@ def statsmodels(model: Any, errors: bool = False, fit: dict[str, Any] | None = N
     return run
 
 
+def negative_binomial(frame: pd.DataFrame) -> np.ndarray:
+    """It converges only on standardised columns."""
+    scaler = StandardScaler()
+    x = sm.add_constant(scaler.fit_transform(predictors(frame)))
+    return sm.NegativeBinomial(frame["y"].to_numpy(), x).fit(disp=False).params[1:-1] / scaler.scale_
+
+
 def formula_interface(model: str, frame: pd.DataFrame) -> np.ndarray:
     formula = "y ~ " + " + ".join(predictors(frame))
-    make = {"linear": smf.ols, "logistic": smf.logit, "poisson": smf.poisson}[model]
-    results = make(formula, frame).fit(**({} if model == "linear" else {"disp": False}))
+    make = {"linear": smf.ols, "logistic": smf.logit, "poisson": partial(smf.glm, family=sm.families.Poisson())}[model]
+    results = make(formula, frame).fit(**({"disp": False} if model == "logistic" else {}))
     return np.column_stack([results.params, results.bse, results.pvalues, results.conf_int()])[1:, 0]
 
 
@@ -90,14 +97,13 @@ def for_model(model: str) -> dict[str, Contender]:
     if model == "multinomial":
         return classifiers
     if model == "negative_binomial":
-        return {"statsmodels": statsmodels(sm.NegativeBinomial, fit={"disp": False, "method": "newton"})}
-    name, family, power = _FAMILIES[model]
+        return {"statsmodels": negative_binomial}
+    name, power = _FAMILIES[model]
     tweedie = partial(linear_model.TweedieRegressor, power=power, link="log", alpha=0, tol=1e-7, max_iter=1000)
     return {
         "scikit-learn newton-cholesky": estimator(partial(tweedie, solver="newton-cholesky"), standardise=True),
         "scikit-learn lbfgs": estimator(tweedie, standardise=True),
         "glum": estimator(glum_regressor(name, link="log")),
-        "statsmodels": statsmodels(sm.GLM, family=family),
     }
 
 

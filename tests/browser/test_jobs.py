@@ -63,7 +63,7 @@ def test_motor_pricing(dashboard, tmp_path):
     dashboard.choose("Weights", "claims", within="Exposure, weights and clusters")
     expect(page.get_by_text("Gamma regression of average_cost")).to_be_visible()
     dashboard.tab("Export")
-    sheet = pd.read_excel(dashboard.download("Excel", tmp_path), header=None)
+    sheet = pd.read_excel(dashboard.download("Excel", tmp_path), header=None, engine="openpyxl")
 
     claims = pd.read_csv(DATA / "motor_policies.csv").query("claims > 0")
     formula = "average_cost ~ driver_age + vehicle_power + area + no_claims_years"

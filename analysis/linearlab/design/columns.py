@@ -25,7 +25,7 @@ def factorized(series: pd.Series) -> tuple[Array, list[Label]]:
     """Codes (-1 where missing) and their levels, sorted or in a Categorical's order."""
     if isinstance(series.dtype, pd.CategoricalDtype):
         return series.array.codes, [plain_label(level) for level in series.dtype.categories]
-    if series.dtype.kind == "i" and len(series) and 0 <= (values := series.to_numpy()).min() and values.max() < 100:
+    if series.dtype.kind == "i" and len(series) and (values := series.to_numpy()).min() >= 0 and values.max() < 100:
         return _small_whole_numbers(values.astype(np.int8))
     codes, found = pd.factorize(series if series.dtype.kind == "O" else series.array)
     labels = [plain_label(level) for level in found.tolist()]

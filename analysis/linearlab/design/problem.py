@@ -12,8 +12,7 @@ from linearlab.design.formula import Variable
 from linearlab.design.layout import Design
 from linearlab.design.request import Request, read_request
 from linearlab.design.response import Response, Tally, arrange_classes, checked_amounts
-from linearlab.design.rows import Array, Rows, RowSource, in_memory, ones, taken
-from linearlab.design.threads import sum_over
+from linearlab.design.rows import Array, Rows, RowSource, in_memory, not_all_finite, ones, taken
 from linearlab.findings import Finding, InputError, counted, quoted
 from linearlab.spec import Label, Spec
 from linearlab.tables import Table
@@ -117,23 +116,15 @@ def read_values(request: Request) -> Values:
 
 
 def _missing_numbers(numbers: Mapping[str, Array]) -> dict[str, Array]:
-    def gaps(columns: Sequence[str]) -> list[tuple[str, Array]]:
-        found = []
-        for column in columns:
-            values = numbers[column]
-            with np.errstate(all="ignore"):
-                if np.isfinite(values @ values):
-                    continue
-            if (huge := np.abs(values) > _LARGEST).any():
-                raise InputError(
-                    f"'{column}' is infinite or too large in {counted(huge.sum(), 'row')}, first in row "
-                    f"{huge.argmax() + 1:,}. Correct those values or leave them blank."
-                )
-            found.append((column, np.isnan(values)))
-        return found
-
-    is_large = sum(map(len, numbers.values())) > 2**20
-    return dict(sum_over(gaps, [[column] for column in numbers] if is_large else [list(numbers)]))
+    gaps = {}
+    for column in not_all_finite(numbers):
+        if (huge := np.abs(numbers[column]) > _LARGEST).any():
+            raise InputError(
+                f"'{column}' is infinite or too large in {counted(huge.sum(), 'row')}, first in row "
+                f"{huge.argmax() + 1:,}. Correct those values or leave them blank."
+            )
+        gaps[column] = np.isnan(numbers[column])
+    return gaps
 
 
 def _empty_rows(spec: Spec, numbers: Mapping[str, Array]) -> dict[str, Array]:

@@ -129,6 +129,17 @@ def taken(columns: Mapping[str, Array], index: slice | Array) -> dict[str, Array
     return dict(sum_over(lambda name: [(name, columns[name][index])], list(columns)))
 
 
+def not_all_finite(columns: Mapping[str, Array]) -> list[str]:
+    """The columns with a missing or infinite value, or with squares that overflow."""
+
+    def among(names: list[str]) -> list[str]:
+        with np.errstate(all="ignore"):
+            return [name for name in names if not np.isfinite(columns[name] @ columns[name])]
+
+    is_large = sum(map(len, columns.values())) > 2**20
+    return sum_over(among, [[name] for name in columns] if is_large else [list(columns)])
+
+
 def in_memory(source: RowSource) -> Rows:
     if not isinstance(source, Rows):
         raise InputError("This needs the rows in memory. Fit a sample that fits in memory instead.")

@@ -60,5 +60,5 @@ def _require_dask() -> None:
     if not all(map(find_spec, ("dask", "distributed", "tqdm"))):
         raise InputError(
             "Folders, patterns and clusters need Dask, which is not installed. "
-            "Install it with: pip install 'linearlab[dask]'"
+            "Install the extra linearlab[dask]: in a clone of the repository, run pip install '.[dask]'"
         )

@@ -77,5 +77,5 @@ def _check_workers(client: Client) -> None:
         if found != installed():
             raise InputError(
                 f"The worker at {worker} has {f'Linear Lab {found}' if found else 'no Linear Lab'}. "
-                f"Install it on every machine with: pip install 'linearlab[dask]=={installed()}'"
+                f"Install version {installed()}, with the extra linearlab[dask], on every machine."
             )

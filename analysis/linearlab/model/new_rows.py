@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from linearlab.design.columns import factorized, numbers_of, positions_among
 from linearlab.design.encoding import MISSING_LEVEL, Encoding
 from linearlab.design.problem import offset_of, outside_domain
-from linearlab.design.rows import Array, Rows, ones
+from linearlab.design.rows import Array, Rows, not_all_finite, ones
 from linearlab.findings import InputError
 from linearlab.spec import Spec
 from linearlab.tables import Kind, Preparation, conform
@@ -52,16 +53,14 @@ def read_new_rows(frame: pd.DataFrame, spec: Spec, encoding: Encoding, preparati
         messages = pd.Series(message, np.flatnonzero(where), dtype=object)
         problems.append(messages.drop(unreadable[column].index, errors="ignore") if column in unreadable else messages)
 
-    numbers = {}
     roles = {role: column for role, column in spec.roles.items() if role in ("exposure", "offset")}
-    for column in dict.fromkeys([*encoding.numbers, *roles.values()]):
-        values = numbers_of(typed[column])
-        if not np.isfinite(values.sum()):
-            if column not in encoding.fills or column in roles.values():
-                report(column, np.isnan(values), f"'{column}' is missing.")
-            report(column, np.isinf(values), f"'{column}' is infinite.")
-            values = np.where(np.isinf(values), np.nan, values)
-        numbers[column] = values
+    numbers = {column: numbers_of(typed[column]) for column in [*encoding.numbers, *roles.values()]}
+    for column in not_all_finite(numbers):
+        values = numbers[column]
+        if column not in encoding.fills or column in roles.values():
+            report(column, np.isnan(values), f"'{column}' is missing.")
+        report(column, np.isinf(values), f"'{column}' is infinite.")
+        numbers[column] = np.where(np.isinf(values), np.nan, values)
     for variable in {v for term in encoding.terms for v in term.variables if v.function in ("log", "sqrt")}:
         if (outside := outside_domain(variable, numbers[variable.column])).any():
             report(variable.column, outside, f"{variable} is undefined for this value of '{variable.column}'.")
@@ -97,6 +96,8 @@ def optional_column(
 
 def notes_column(problems: list[pd.Series], size: int) -> pd.api.extensions.ExtensionArray:
     """One text for each row, empty if all is well."""
+    if not problems:
+        return pd.array(pa.repeat(pa.scalar("", pa.large_string()), size), dtype="str")
     codes, texts = np.zeros(size, np.intp), np.array([""], object)
     for messages in problems:
         rows = messages.index.to_numpy()

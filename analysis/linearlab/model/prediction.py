@@ -31,16 +31,14 @@ def read(model: "Model", frame: pd.DataFrame) -> NewRows:
 def predict(model: "Model", new: NewRows, intervals: bool) -> pd.DataFrame:
     equation, spec, frame = model.equation, model.spec, new.frame
     intervals = intervals and not equation.is_multiclass and equation.covariance_factor is not None
-    *etas, variance, undetermined = Design(new.rows, equation.layout).each(partial(_linear, equation, intervals))
-    eta, unusable = np.array(etas), new.unusable
-    eta[:, unusable] = np.nan
-    mean = equation.mean(eta)
+    parts = Design(new.rows, equation.layout).total(partial(_of_block, equation, intervals))
+    mean, undetermined, *for_intervals = (np.concatenate(part, axis=-1) for part in parts)
+    mean[:, unusable := new.unusable] = np.nan
 
     low, high = mean_range(spec)
     impossible = ~unusable & ~((mean[0] >= low) & (mean[0] <= high) & np.isfinite(mean[0]))
-    mean[:, impossible] = eta[:, impossible] = np.nan
-    guessed = (undetermined > 0) & ~np.isnan(mean[0])
-    variance[guessed] = np.nan
+    mean[:, impossible] = np.nan
+    guessed = undetermined & ~np.isnan(mean[0])
     is_separated = any(np.isinf(row.estimate) for row in model.terms)
     remarks = [
         (impossible, _IMPOSSIBLE),
@@ -50,14 +48,17 @@ def predict(model: "Model", new: NewRows, intervals: bool) -> pd.DataFrame:
 
     columns = _outcomes(model, mean)
     if intervals:
+        eta, variance = for_intervals
+        variance[guessed | unusable | impossible] = np.nan
         columns |= _intervals(model, frame, eta, variance)
     return pd.DataFrame(columns | {"note": notes_column(problems, len(frame))}, index=frame.index, copy=False)
 
 
-def _linear(equation: Equation, with_variance: bool, block: Block) -> Array:
+def _of_block(equation: Equation, intervals: bool, block: Block) -> tuple[list[Array], ...]:
     with np.errstate(all="ignore"):
-        variance = equation.variances(block) if with_variance else np.zeros(block.rows.size)
-        return np.vstack([block.predictor(equation.coefficients), variance, equation.is_undetermined(block)])
+        eta = block.predictor(equation.coefficients)
+        for_intervals = ([eta], [equation.variances(block)]) if intervals else ()
+        return [equation.mean(eta)], [equation.is_undetermined(block)], *for_intervals
 
 
 def _outcomes(model: "Model", mean: Array) -> dict[str, Any]:
@@ -77,7 +78,9 @@ def _outcomes(model: "Model", mean: Array) -> dict[str, Any]:
     labels = pd.Series(classes)
     if not scored.all() and labels.dtype != "str":
         labels = labels.convert_dtypes()
-    return {"prediction": labels.array.take(np.where(scored, chosen, -1), allow_fill=True)} | columns
+    codes = chosen.astype(np.intp)
+    codes[~scored] = -1
+    return {"prediction": labels.array.take(codes, allow_fill=not scored.all())} | columns
 
 
 def _intervals(model: "Model", frame: pd.DataFrame, eta: Array, variance: Array) -> dict[str, Array]:

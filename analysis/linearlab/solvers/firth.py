@@ -52,7 +52,7 @@ def firth(start: Start, likelihood: Glm, separation: Separation | None = None) -
         if solved is None or not solved.converged:
             break
         moved, beta = np.abs((solved.beta - beta) * start.reach).max(), solved.beta
-        if moved < 1e-3 or objective.design.source.size <= FEW_ROWS:  # What is left is of the order of its square.
+        if moved < 1e-4 or objective.design.source.size <= FEW_ROWS:  # What is left is of the order of its square.
             value = objective(beta, True)
             assert value.hessian is not None
             estimate = Estimate(
