@@ -31,8 +31,8 @@ def table(model: str, rows: int, columns: int) -> pd.DataFrame:
         "inverse_gaussian": lambda: rng.wald(mean, 5),
         "tweedie": lambda: rng.gamma(rng.poisson(np.sqrt(mean)), np.sqrt(mean)),
     }
-    frame["y"] = responses[{"multinomial": "lda", "quasipoisson": "negative_binomial"}.get(model, model)]()
-    return frame
+    y = responses[{"multinomial": "lda", "quasipoisson": "negative_binomial"}.get(model, model)]()
+    return pd.concat([frame, pd.Series(y, name="y")], axis=1)
 
 
 def policies(rows: int, dtype: str = "category") -> pd.DataFrame:

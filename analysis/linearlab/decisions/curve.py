@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from linearlab.decisions.metrics import Point, Values, share
 from linearlab.design.response import default_event
+from linearlab.design.rows import spread
 from linearlab.design.threads import sum_over
 from linearlab.findings import InputError, counted, quoted, unknown
 from linearlab.model.decision import SavedCurve
@@ -180,10 +181,14 @@ def _sorted(scores: NDArray) -> NDArray:
     """Sorting is nearly all of a curve's cost, so many scores are split at the median and sorted on two threads."""
     if len(scores) < 100_000:
         return np.sort(scores)
-    middle = len(scores) // 2
-    scores = np.partition(scores, middle)
-    sum_over(np.ndarray.sort, [scores[:middle], scores[middle:]])
-    return scores
+    is_low, ordered = scores < np.median(scores[spread(len(scores), 5_000)]), np.empty_like(scores)
+
+    def sort_into(job: tuple[NDArray, NDArray]) -> None:
+        chosen, part = job
+        np.take(scores, np.flatnonzero(chosen), out=part, mode="clip").sort()
+
+    sum_over(sort_into, list(zip([is_low, ~is_low], np.split(ordered, [np.count_nonzero(is_low)]), strict=True)))
+    return ordered
 
 
 def _shortest(above: float, up_to: float) -> float:

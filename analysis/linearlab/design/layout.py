@@ -106,11 +106,9 @@ class Layout:
     @property
     def block_rows(self) -> int:
         """Few enough rows to stay in the processor's cache, yet enough to outweigh Python and handling X'WX."""
-        return (
-            int(np.clip(max(_BLOCK_CELLS // (self.dense_width + 8), self.first_dense**2 // 16), 2000, 40_000))
-            // TILE_ROWS
-            * TILE_ROWS
-        )
+        cached = _BLOCK_CELLS // (self.dense_width + 8)
+        rows = min(max(cached, min(4 * cached, 6_000), self.first_dense**2 // 16), 40_000)
+        return max(rows // TILE_ROWS, 4) * TILE_ROWS
 
     @cached_property
     def basis(self) -> Array:

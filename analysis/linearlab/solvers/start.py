@@ -16,6 +16,7 @@ from linearlab.solvers.likelihood import Evaluation, Glm, Likelihood, Objective
 from linearlab.solvers.newton import Effort, Ridge, minimise
 
 _SAMPLE_ROWS = 32_000
+_DEAR_HESSIAN = 40  # From this many coefficients, the extra steps on the sample's Hessian cost less than a full one.
 _STEADYING_ROWS = 2  # The sample's fit is pulled to zero by this many rows' information, in case it is separated.
 
 EXACT = Effort()
@@ -50,7 +51,7 @@ def start_for(design: Design, likelihood: Likelihood) -> Start:
         return _first_guess(columns, columns.design, likelihood, reach_of(columns.design))
 
     sample = design.on(design.source.sample(sample_rows))
-    if is_sound(sample):
+    if is_typical := is_sound(sample):
         columns, reach = Conditioned.unchanged(design), reach_of(sample)
     else:  # A rare level may just be missing from the sample, so all the rows decide.
         columns = conditioned(design)[0]
@@ -64,9 +65,11 @@ def start_for(design: Design, likelihood: Likelihood) -> Start:
     fitted = minimise(Ridge(objective, strength), guess.beta, guess.reach, ROUGH)
     effort = EXACT_ON_MANY_ROWS if design.source.size < 500_000 else EXACT_ON_MOST_ROWS
     effort = effort if isinstance(design.source, Rows) else _effort_on_partitions(likelihood)
+    is_dear = likelihood.equations * design.layout.dense_width >= _DEAR_HESSIAN and not design.layout.first_dense
+    wants_hessian = bool(effort.fresh_steps) or not (is_dear and is_typical)
     # An extreme row outside the sample can make its fit a worse start than none, or an impossible one.
-    if fitted and (value := Objective(columns.design, likelihood)(fitted.beta, True)).loss < 2 * guessed_loss:
-        return Start(columns, fitted.beta, guess.reach, effort, value=value)
+    if fitted and (value := Objective(columns.design, likelihood)(fitted.beta, wants_hessian)).loss < 2 * guessed_loss:
+        return Start(columns, fitted.beta, guess.reach, effort, fitted.inverse, value)
     return replace(_first_guess(columns, columns.design, likelihood, reach), effort=effort)
 
 

@@ -55,6 +55,5 @@ def text_cells(column: pd.Series) -> pa.ChunkedArray:
 
 
 def kind_of(column: pd.Series) -> Kind:
-    if types.is_datetime64_any_dtype(column):
-        return "date"
-    return "number" if column.dtype.kind in "fiu" else "label"
+    letter = column.dtype.kind
+    return "number" if letter in "fiu" else "date" if letter == "M" else "label"
