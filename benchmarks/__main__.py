@@ -16,30 +16,33 @@ import numpy as np
 from benchmarks.cases import CASES, Case
 from benchmarks.peers import Contender
 
-_SECONDS_TO_SPEND = 1.0
-_FEWEST_RUNS = 2
-_TOO_SLOW_TO_REPEAT = 6.0
+_SECONDS_TO_SPEND = 2.5
 
 
 @dataclass(frozen=True)
 class Timing:
     seconds: float
-    peak_megabytes: float
     answer: np.ndarray
 
 
 def timed(contender: Contender, data: Any) -> Timing:
-    """The first run warms up and traces memory. The best run counts."""
+    """The best of as many runs as fit in the time, and at least one."""
     gc.collect()
-    tracemalloc.start()
-    start, answer = time.perf_counter(), contender(data)
-    times, peak = [time.perf_counter() - start], tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    while times[0] < _TOO_SLOW_TO_REPEAT and (sum(times[1:]) < _SECONDS_TO_SPEND or len(times) <= _FEWEST_RUNS):
+    times: list[float] = []
+    while sum(times) < _SECONDS_TO_SPEND and len(times) < 200:
         start = time.perf_counter()
-        contender(data)
+        answer = contender(data)
         times.append(time.perf_counter() - start)
-    return Timing(min(times), peak / 1e6, answer)
+    return Timing(min(times), answer)
+
+
+def peak_megabytes(contender: Contender, data: Any) -> float:
+    """In a run of its own, since tracing slows some libraries more than others."""
+    tracemalloc.start()
+    contender(data)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1e6
 
 
 def distance(ours: np.ndarray, theirs: np.ndarray) -> float:
@@ -53,9 +56,7 @@ def run(case: Case) -> str:
     for name, contender in case.peers.items():
         peer = timed(contender, data)
         gap = distance(ours.answer, peer.answer)
-        print(
-            f"  {name}: {peer.seconds:.3g} s, {peer.peak_megabytes:,.0f} MB, answer within {gap:.0e}", file=sys.stderr
-        )
+        print(f"  {name}: {peer.seconds:.3g} s, answer within {gap:.0e}", file=sys.stderr)
         if gap <= case.tolerance:
             agreeing[name] = peer
     if not agreeing:
@@ -67,10 +68,10 @@ def run(case: Case) -> str:
         case.title,
         f"{ours.seconds:.3g}",
         name,
-        f"{ratio:.{1 if ratio > 1 else 2}f}x",
+        f"{ratio:.1f}x" if ratio > 1 else f"{ratio:.2g}x",
         f"{case.bar:.2g}x" + ("" if ratio >= case.bar else ", missed"),
         plain,
-        f"{ours.peak_megabytes:,.0f} / {fastest.peak_megabytes:,.0f}",
+        f"{peak_megabytes(case.ours, data):,.0f} / {peak_megabytes(case.peers[name], data):,.0f}",
     ]
     return f"| {' | '.join(cells)} |"
 

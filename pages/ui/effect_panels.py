@@ -38,10 +38,11 @@ def effects_panel(fit: Fit) -> None:
         by = right.selectbox(
             "For each value of", others, index=others.index(usual) if usual else None, placeholder="All rows together"
         )
-    show(effect_plot(fit, column, by), "effect")
+    show(chart := about(fit, ("effect", column, by), lambda: effect_plot(fit, column, by)), "effect")
     band = (
         f" The band is its {fit.spec.confidence:.0%} confidence interval." if fit.covariance.factor is not None else ""
     )
+    band += " Dotted lines bound one new row." if any(trace.line.dash for trace in chart.data) else ""
     st.caption(f"The average prediction if every row had this {literal(column)} and kept its other values.{band}")
 
     st.subheader("Average marginal effects")

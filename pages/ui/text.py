@@ -37,11 +37,13 @@ def show_heading(title: str, table: Table) -> None:
 
 
 def show_findings(findings: Iterable[Finding]) -> None:
-    """Warnings in full view, and notes in small print that is folded away when there are several."""
+    """Warnings and lost rows in full view, and other notes in small print, folded away when there are several."""
     notes = []
     for finding in findings:
         if finding.severity == "warning":
             st.warning(literal(finding), icon=":material/warning:")
+        elif finding.code == "rows_dropped":
+            st.caption(f":material/info: {literal(finding)}")
         else:
             notes.append(f":material/info: {literal(finding)}")
     if notes:

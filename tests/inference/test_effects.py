@@ -50,11 +50,12 @@ def test_effects_follow_the_predictions_through_every_kind_of_term(frame):
     assert point["estimate"] == pytest.approx(mean(x=point["value"], g=point["by"], t=1.0))
 
 
-def test_a_lone_predictors_band_is_the_interval_of_its_prediction(frame):
-    fit = ll.fit(frame, "event ~ x", model="logistic")
+@pytest.mark.parametrize("response, model, kind", [("event", "logistic", "conf"), ("z", "linear", "pred")])
+def test_a_lone_predictors_band_is_the_interval_of_its_prediction(frame, response, model, kind):
+    fit = ll.fit(frame, f"{response} ~ x", model=model)
     curve = fit.effect_curve("x")
     predicted = fit.predict(pd.DataFrame({"x": curve["value"]}), intervals=True)
-    np.testing.assert_allclose(curve[["conf_low", "conf_high"]], predicted[["conf_low", "conf_high"]])
+    np.testing.assert_allclose(curve[[f"{kind}_low", f"{kind}_high"]], predicted[[f"{kind}_low", f"{kind}_high"]])
 
 
 def test_an_effect_within_a_level_is_the_main_effect_at_that_reference(frame):

@@ -53,6 +53,13 @@ def test_firths_intervals_and_tests_follow_the_profile():
     assert row["p_value"] == pytest.approx(stats.chi2.sf(fall(0), 1), rel=1e-4)
 
 
+def test_robust_errors_do_not_make_a_separated_term_look_certain():
+    frame = pd.DataFrame({"x": [0] * 8 + [1] * 4, "y": [0, 1] * 4 + [1] * 4})
+    plain, robust = (ll.fit(frame, "y ~ x", model="logistic", cov=cov).coefficients for cov in (None, "HC0"))
+    assert list(robust.loc["x"]) == pytest.approx(list(plain.loc["x"]))
+    assert robust.loc["x", "p_value"] > 0.05
+
+
 def test_firth_on_many_rows_agrees_with_the_exact_computation(monkeypatch):
     rng = np.random.default_rng(1)
     frame = pd.DataFrame(

@@ -1,10 +1,12 @@
 """What is learned once from the training rows and replayed on new ones: levels, knots, fill values and terms."""
 
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from itertools import product
 from math import prod
+from operator import attrgetter
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -117,8 +119,9 @@ class Encoding(Record):
         names = (v.column if v.function == "C" else v.written(v.column) for v in term.variables)
         return ":".join(names) or "Intercept"
 
-    def term_columns(self, term: int) -> list[int]:
-        return [position for position, column in enumerate(self.columns) if column.term == term]
+    def term_columns(self, term: int) -> range:
+        by_term = attrgetter("term")
+        return range(bisect_left(self.columns, term, key=by_term), bisect_right(self.columns, term, key=by_term))
 
     def sources(self, positions: Sequence[int] | Array) -> tuple[str, ...]:
         """The table's columns behind some design columns."""

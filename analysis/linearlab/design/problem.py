@@ -149,6 +149,8 @@ def outside_domain(variable: Variable, values: Array) -> Array:
 
 
 def _check_domain(variable: Variable, numbers: Mapping[str, Array]) -> None:
+    if variable.power > 1 and (np.abs(numbers[variable.column]) > _LARGEST ** (1 / variable.power)).any():
+        raise InputError(f"{variable} is too large to compute. Use a lower power, a spline or smaller units.")
     if variable.function in ("log", "sqrt") and (outside := outside_domain(variable, numbers[variable.column])).any():
         raise InputError(
             f"{variable} is undefined in {counted(outside.sum(), 'row')}, where '{variable.column}' is "

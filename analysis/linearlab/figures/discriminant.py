@@ -107,7 +107,7 @@ def loadings_chart(found: Discrimination) -> go.Figure:
     strength = np.square(loadings) @ found.analysis.shares[:2]
     loadings = loadings.loc[strength.nlargest(_MOST_LOADINGS).index]
     height = 130 + (12 + 12 * loadings.shape[1]) * len(loadings)
-    chart = theme.figure("Loading, for one standard deviation within classes", "", height=height)
+    chart = theme.figure("Standardised loading", "", height=height)
     names = [literal(name) for name in loadings.index]
     for axis, shade in zip(loadings, (theme.SKY, theme.GREY), strict=False):
         chart.add_bar(x=loadings[axis], y=names, orientation="h", name=axis, marker_color=shade)

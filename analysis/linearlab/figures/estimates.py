@@ -118,39 +118,38 @@ def effect_plot(fit: Fit, column: str, by: str | None = None) -> go.Figure:
     curve = fit.effect_curve(column, by)
     chart = theme.figure(column, wording.mean_name(model), showlegend=bool(by) or is_multiclass)
     for index, (key, part) in enumerate(curve.groupby("by" if by else "outcome", sort=False)):
-        shown = (
-            wording.number(key) if isinstance(key, float) and key % 1 else f"{key:g}" if isinstance(key, float) else key
-        )
-        name = literal(classes[index] if is_multiclass else f"{by} = {shown}" if by else "Prediction")
-        estimate, low, high = (part[heading].to_numpy() for heading in ("estimate", "conf_low", "conf_high"))
-        if is_factor or len(part) <= 2:
-            bars = {"array": high - estimate, "arrayminus": estimate - low, "width": 0, "thickness": 2}
-            x = [literal(f"{value:g}" if isinstance(value, float) else value) for value in part["value"]]
-            chart.add_scatter(
-                x=x, y=estimate, error_y=bars, mode="markers", marker=theme.marker(index, size=10, opacity=1), name=name
-            )
-            chart.update_layout(xaxis_type="category", scattermode="group", scattergap=0.7)
-            continue
-        x = part["value"].to_numpy()
-        chart.add_scatter(
-            x=np.concatenate([x, x[::-1]]),
-            y=np.concatenate([low, high[::-1]]),
-            fill="toself",
-            mode="none",
-            fillcolor=theme.faded(theme.colour(index)),
-            hoverinfo="skip",
-            showlegend=False,
-            legendgroup=name,
-        )
-        chart.add_scatter(
-            x=x,
-            y=estimate,
-            mode="lines",
-            line={"color": theme.colour(index), "width": 2.5},
-            name=name,
-            legendgroup=name,
-        )
+        name = literal(classes[index] if is_multiclass else f"{by} = {_value(key)}" if by else "Prediction")
+        draw = _add_points if is_factor or len(part) <= 2 else _add_line
+        draw(chart, part if not by else part.drop(columns=["pred_low", "pred_high"], errors="ignore"), index, name)
     return chart
+
+
+def _value(value: object) -> str:
+    return f"{value:.6g}" if isinstance(value, float) else str(value)
+
+
+def _add_points(chart: go.Figure, part: pd.DataFrame, index: int, name: str) -> None:
+    x, estimate = [literal(_value(value)) for value in part["value"]], part["estimate"]
+    bars = {
+        "array": part["conf_high"] - estimate,
+        "arrayminus": estimate - part["conf_low"],
+        "width": 0,
+        "thickness": 2,
+    }
+    marker = theme.marker(index, size=10, opacity=1)
+    chart.add_scatter(x=x, y=estimate, error_y=bars, mode="markers", marker=marker, name=name)
+    chart.update_layout(xaxis_type="category", scattermode="group", scattergap=0.7)
+
+
+def _add_line(chart: go.Figure, part: pd.DataFrame, index: int, name: str) -> None:
+    x, colour = part["value"].to_numpy(), theme.colour(index)
+    outline = {"x": np.concatenate([x, x[::-1]]), "y": np.concatenate([part["conf_low"], part["conf_high"][::-1]])}
+    quiet = {"hoverinfo": "skip", "showlegend": False, "legendgroup": name}
+    chart.add_scatter(**outline, fill="toself", mode="none", fillcolor=theme.faded(colour), **quiet)
+    for _, bound in part.filter(like="pred_").items():
+        chart.add_scatter(x=x, y=bound, mode="lines", line={"color": colour, "width": 1, "dash": "dot"}, **quiet)
+    line = {"color": colour, "width": 2.5}
+    chart.add_scatter(x=x, y=part["estimate"], mode="lines", line=line, name=name, legendgroup=name)
 
 
 def strongest(model: Model) -> str:

@@ -61,11 +61,20 @@ def contrast_columns(spec: Spec, estimate: Estimate, covariance: Covariance, con
         values = np.where(unbounded, np.where(signs, signs, np.nan) * np.inf, values)
         errors = np.where(unbounded, np.nan, errors)
     columns = wald_columns(values, errors, covariance.df, spec.confidence)
-    if uses_profile(spec, estimate):
-        columns[:, [2, 4, 5]] = profiled(estimate, contrasts, spec.confidence)
-        columns[:, 3] = 2 * ndtr(-np.abs(columns[:, 2]))
+    if (rows := needs_profile(spec, estimate, contrasts)).any():
+        columns[rows, 1] = np.linalg.norm(contrasts[rows] @ estimate.root, axis=1)
+        columns[np.ix_(rows, [2, 4, 5])] = profiled(estimate, contrasts[rows], spec.confidence)
+        columns[rows, 3] = 2 * ndtr(-np.abs(columns[rows, 2]))
     return columns
 
 
-def uses_profile(spec: Spec, estimate: Estimate) -> bool:
-    return estimate.is_firth and not (spec.cov or spec.cluster or spec.rebalance)
+def needs_profile(spec: Spec, estimate: Estimate, contrasts: Array) -> Array:
+    """Which contrasts of a Firth fit get profile inference.
+
+    With robust errors only the separated ones do: their residuals are near zero, so a sandwich would be far too small.
+    """
+    if not estimate.is_firth or spec.rebalance:
+        return np.zeros(len(contrasts), bool)
+    if not (spec.cov or spec.cluster):
+        return np.ones(len(contrasts), bool)
+    return estimate.separation.affects(contrasts)[0] if estimate.separation else np.zeros(len(contrasts), bool)

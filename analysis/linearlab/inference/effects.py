@@ -15,7 +15,7 @@ from linearlab.design.block import Block
 from linearlab.design.encoding import Term
 from linearlab.design.formula import Variable
 from linearlab.design.layout import Design, Layout
-from linearlab.design.rows import Array, Rows, RowSource, spread
+from linearlab.design.rows import Array, Rows, RowSource, is_ones, spread
 from linearlab.design.threads import add
 from linearlab.inference.coefficients import as_frame, wald_columns
 from linearlab.model.equation import Equation
@@ -164,7 +164,8 @@ def _is_determined(equation: Equation, gradients: Array) -> Array:
 def effect_curve(equation: Equation, rows: Rows, column: str, by: str | None, confidence: float) -> pd.DataFrame:
     """The average prediction as `column` runs over its range, for each of a few values of `by`.
 
-    Columns: value, by, outcome (a position among the classes), estimate, conf_low, conf_high.
+    Columns: value, by, outcome (a position among the classes), estimate, conf_low, conf_high; and for unweighted
+    least squares pred_low and pred_high, the interval for a new row that is average in all else.
     """
     grid, groups = _grid(equation, rows, column, 41), _grid(equation, rows, by, 3) if by else [(None, {})]
     few = rows.take(spread(rows.size, _CURVE_ROWS))
@@ -184,6 +185,9 @@ def effect_curve(equation: Equation, rows: Rows, column: str, by: str | None, co
     curve = pd.DataFrame(records, columns=["value", "by", "outcome"]).assign(
         estimate=mean, conf_low=low, conf_high=high
     )
+    if equation.residual_variance is not None and equation.link == "identity" and is_ones(rows.weights):
+        margin = equation.critical(confidence) * np.sqrt(errors**2 + equation.residual_variance)
+        curve = curve.assign(pred_low=mean - margin, pred_high=mean + margin)
     if column in equation.encoding.dates:
         curve["value"] = pd.to_datetime(curve["value"], unit="D")
     return curve

@@ -11,7 +11,7 @@ from linearlab.design.layout import Design, Layout
 from linearlab.design.problem import Problem
 from linearlab.design.rows import Array, Rows
 from linearlab.findings import InputError
-from linearlab.inference.coefficients import as_frame, contrast_columns, uses_profile
+from linearlab.inference.coefficients import as_frame, contrast_columns, needs_profile
 from linearlab.inference.covariance import Covariance
 from linearlab.inference.profile import likelihood_ratio
 from linearlab.solvers.estimate import Estimate
@@ -55,7 +55,7 @@ def _evidence(problem: Problem, estimate: Estimate, covariance: Covariance, term
         return 0.0, 0
     if estimate.has_infinite:
         return _rise_in_deviance(problem, estimate, terms) / (covariance.dispersion or 1), df
-    if uses_profile(problem.spec, estimate):
+    if needs_profile(problem.spec, estimate, estimate.contrasts[tested]).any():
         return likelihood_ratio(estimate, estimate.contrasts[tested]), df
     return _wald(estimate.contrasts[tested], estimate.beta, covariance), df
 

@@ -1,11 +1,15 @@
 """A model as tables for a paper, and as an equation. All of it is plain text."""
 
+from collections import Counter
+
 import numpy as np
 import pandas as pd
 
 from linearlab.model import wording
-from linearlab.model.record import Model
+from linearlab.model.record import COLUMNS, Model
 from linearlab.model.wording import number
+
+_DETAILS = ["outcome", "column", "form", "level", "step", "size", "is_plain", "is_reference"]
 
 
 def term_table(model: Model) -> pd.DataFrame:
@@ -16,18 +20,15 @@ def term_table(model: Model) -> pd.DataFrame:
     """
     encoding, classes = model.equation.encoding, model.response.classes
     records, fitted = [], iter(model.terms)
+    uses = Counter(v.column for term in encoding.terms for v in term.variables if v.function != "missing")
     for outcome in classes[1:] if len(classes) > 2 else [None]:
         prefix = "" if outcome is None else f"{outcome}: "
         for position, term in enumerate(encoding.terms):
-            sharing = [other for other in encoding.terms if set(other.columns) & set(term.columns)]
-            is_plain = len(term.variables) == 1 and all(
-                o is term or o.variables[0].function == "missing" for o in sharing
-            )
             shared = {"outcome": outcome, "column": ":".join(term.columns), "form": "", "is_plain": False, "step": 1.0}
             if len(term.variables) == 1:
                 variable = term.variables[0]
                 form = "curve" if variable.size or variable.power > 1 else variable.function or "number"
-                shared |= {"form": form, "is_plain": is_plain and form in ("C", "number", "log")}
+                shared |= {"form": form, "is_plain": uses[variable.column] == 1 and form in ("C", "number", "log")}
                 if form == "C" and not term.full[0]:
                     factor = encoding.factors[variable.column]
                     label = f"{prefix}{variable.column}[{factor.levels[factor.reference]}]"
@@ -35,18 +36,7 @@ def term_table(model: Model) -> pd.DataFrame:
             for at in encoding.term_columns(position):
                 record = shared | dict(next(fitted)) | {"is_reference": False}
                 records.append(record | _scale(model, record, encoding.columns[at].levels, any(term.full)))
-    columns = [
-        *model.coefficients.columns,
-        "outcome",
-        "column",
-        "form",
-        "level",
-        "step",
-        "size",
-        "is_plain",
-        "is_reference",
-    ]
-    return pd.DataFrame(records).set_index("term").reindex(columns=columns)
+    return pd.DataFrame(records).set_index("term").reindex(columns=[*COLUMNS, *_DETAILS])
 
 
 def _scale(model: Model, record: dict, levels: tuple[int, ...], is_full: bool) -> dict[str, object]:
