@@ -10,7 +10,7 @@ from linearlab.decisions.rules import percent
 from linearlab.decisions.validation import folds_of
 from linearlab.findings import counted, quoted
 from linearlab.fitting import Fit
-from linearlab.inference.coefficients import uses_profile
+from linearlab.inference.coefficients import needs_profile
 from linearlab.inference.covariance import BOOTSTRAP_ROWS
 from linearlab.model import wording
 from linearlab.model.decision import Policy
@@ -153,7 +153,7 @@ def _inference(fit: Fit) -> Iterator[str]:
         yield f"Standard errors were heteroscedasticity-consistent ({spec.cov})."
     elif estimates_dispersion(spec) and not spec.is_least_squares:
         yield f"The dispersion, from Pearson's statistic, was {wording.number(covariance.dispersion or 0)}."
-    if uses_profile(spec, fit.estimate):
+    if needs_profile(spec, fit.estimate, fit.estimate.contrasts).all():
         basis = "the profile penalised likelihood"
     elif covariance.df is None:
         basis = "Wald statistics"

@@ -63,7 +63,7 @@ def contrast_columns(spec: Spec, estimate: Estimate, covariance: Covariance, con
     columns = wald_columns(values, errors, covariance.df, spec.confidence)
     if (rows := needs_profile(spec, estimate, contrasts)).any():
         columns[rows, 1] = np.linalg.norm(contrasts[rows] @ estimate.root, axis=1)
-        columns[np.ix_(rows, [2, 4, 5])] = profiled(estimate, contrasts[rows], spec.confidence)
+        columns[np.flatnonzero(rows)[:, None], [2, 4, 5]] = profiled(estimate, contrasts[rows], spec.confidence)
         columns[rows, 3] = 2 * ndtr(-np.abs(columns[rows, 2]))
     return columns
 
