@@ -8,6 +8,7 @@ import streamlit as st
 from linearlab.fitting import Fit
 from linearlab.tables import Table
 from pages.ui.examples import default_example
+from pages.ui.uploads import forget_callbacks
 
 T = TypeVar("T")
 MOST_RESULTS = 32
@@ -26,6 +27,7 @@ def current_table(page: str) -> Table:
 def set_table(table: Table | None) -> None:
     """Make this the table of every page, and free the results of other tables."""
     st.session_state["table"] = table
+    forget_callbacks()
     st.session_state["results"] = {key: kept for key, kept in _results().items() if table and key[0] == table.digest}
 
 

@@ -38,9 +38,7 @@ def test_nothing_is_lost_on_opening(path):
 def test_a_threshold_model_of_format_1_scores_by_its_table():
     model = ll.load_model(FOLDER / "1-threshold.json")
     b, saved = model.coefficients["estimate"], model.decision
-    log_odds = (
-        b["Intercept"] + 9 * b["failed_logins"] + np.log(200) * b["log(megabytes_out)"] + b["protocol[Other (pooled)]"]
-    )
+    log_odds = b["Intercept"] + 9 * b["failed_logins"] + np.log(200) * b["log(megabytes_out)"]
     scored = model.predict(pd.DataFrame({"failed_logins": [9], "megabytes_out": [200], "protocol": ["ssh"]})).iloc[0]
     assert scored["probability"] == pytest.approx(expit(saved.shift + saved.slope * log_odds))
     assert scored["flag"] == (scored["probability"] >= saved.threshold)

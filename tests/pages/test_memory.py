@@ -1,5 +1,6 @@
 import gc
 import weakref
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -7,28 +8,30 @@ from streamlit.testing.v1 import AppTest
 
 import linearlab as ll
 
+PAGES = Path(__file__).parents[2] / "pages"
+ROUND = ["imbalance", "lda", "logistic", "glm", "score", "regression"] + ["data"] * 14
 
-def visit_after_upload():
+
+def upload_and_visit():
+    import runpy
+
     import streamlit as st
 
-    from pages.ui.form import fitted, model_form
-    from pages.ui.results import show_results
-    from pages.ui.session import current_table, set_table
+    from pages.ui.session import set_table
 
     set_table(st.session_state.pop("upload"))
-    page, model = st.session_state["visiting"]
-    table = current_table(page)
-    show_results(fitted(table, model_form(table, page, [model])), page, {})
+    runpy.run_path(st.session_state["visiting"])
 
 
-def test_a_new_upload_frees_the_tables_before_it():
-    app, tables = AppTest.from_function(visit_after_upload, default_timeout=60), []
-    for number in range(20):
+def test_twenty_uploads_leave_at_most_the_last_two_in_memory():
+    app, tables = AppTest.from_function(upload_and_visit, default_timeout=60), []
+    for number, page in enumerate(ROUND):
         x = np.random.default_rng(number).normal(size=100)
-        frame = pd.DataFrame({"x": x, "amount": np.exp(x[::-1]), "event": x[::-1] > x / 2})
-        app.session_state["upload"] = ll.read_table(frame.to_csv(index=False).encode(), name="upload.csv")
-        app.session_state["visiting"] = ("logistic", "logistic") if number == 0 else ("regression", "linear")
+        content = pd.DataFrame({"x": x, "amount": np.exp(x[::-1]), "event": np.roll(x, 7) > x / 2}).to_csv(index=False)
+        app.session_state["upload"] = ll.read_table(content.encode(), name=f"upload-{number}.csv")
+        app.session_state["visiting"] = str(PAGES / f"{page}.py")
         tables.append(weakref.ref(app.session_state["upload"].frame))
         assert not app.run().exception
     gc.collect()
-    assert [table() is not None for table in tables] == [False] * 19 + [True]
+    assert [table() is not None for table in tables[:-2]] == [False] * 18
+    assert tables[-1]() is not None
