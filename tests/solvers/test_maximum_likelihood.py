@@ -109,6 +109,18 @@ def test_a_badly_misclassified_outlier_counts_in_full():
     assert (y - expit(intercept + slope * x)) @ x == pytest.approx(0, abs=1e-7)
 
 
+@pytest.mark.parametrize("model", ["logistic", "poisson", "gamma"])
+@pytest.mark.parametrize("scale", [1, 1e60], ids=["plain", "past single precision"])
+def test_many_dense_columns_match_statsmodels(model, scale):
+    response, _, family = FAMILIES[model]
+    frame = synthetic(20_000)
+    dense = pd.DataFrame(np.random.default_rng(1).normal(frame[["x"]], size=(20_000, 18))).add_prefix("v")
+    plain = sm.GLM(frame[response], sm.add_constant(dense), family).fit(tol=1e-10, tol_criterion="params")
+    ours = fit((dense * scale).assign(**{response: frame[response]}), model, ".").coefficients
+    ours.iloc[1:] *= scale
+    assert_same(ours, pd.DataFrame({"estimate": plain.params, "std_error": plain.bse}))
+
+
 def test_an_extreme_row_outside_the_sample_does_no_harm():
     frame = synthetic(40_000)
     frame.loc[np.flatnonzero(frame["count"] == 0)[:3], "x"] = [300, 400, 500]

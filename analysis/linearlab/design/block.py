@@ -59,7 +59,7 @@ class Block:
         """X @ beta, for one vector or for each row of a matrix."""
         spread = np.zeros((*beta.shape[:-1], self._slots))
         spread[..., self.index] = beta
-        product = spread[..., self._first_dense :] @ self.dense
+        product = _product(spread[..., self._first_dense :], self.dense)
         for factor in self.coded:
             product += factor.scaled(spread[..., factor.slots].take(factor.codes, axis=-1))
         return product
@@ -71,7 +71,7 @@ class Block:
 
     def sums(self, vector: Array) -> Array:
         """X' @ vector, for one vector or for each row of a matrix."""
-        sums = vector @ self.dense.T
+        sums = _product(vector, self.dense.T)
         if self.coded:
             sums = np.concatenate([*(factor.sums(vector) for factor in self.coded), sums], axis=-1)
         return sums[..., self.index]
@@ -128,6 +128,11 @@ class Block:
     def matrix(self) -> Array:
         """X itself, rows x columns."""
         return self.times(np.eye(len(self.index))).T
+
+
+def _product(vectors: Array, matrix: Array) -> Array:
+    """In the matrix's precision, so that it is never copied."""
+    return (vectors.astype(matrix.dtype, copy=False) @ matrix).astype(float, copy=False)
 
 
 def _dense_gram(dense: Array, weights: Array) -> Array:

@@ -142,8 +142,8 @@ class Layout:
         chosen[columns] = len(self.slots) + len(self.mix) + np.arange(len(columns))
         return replace(self, chosen=chosen, mix=np.vstack([self.mix, mixtures @ self.basis.T]))
 
-    def block(self, rows: Rows) -> Block:
-        dense = np.empty((self.dense_width + len(self.mix), rows.size))
+    def block(self, rows: Rows, space: Array | None = None) -> Block:
+        dense = np.empty((self.dense_width + len(self.mix), rows.size)) if space is None else space[:, : rows.size]
         outputs = zip(dense, self.centre[self._is_dense].tolist(), strict=False)
         coded: list[Coded] = []
         for plan in self.plans:
@@ -184,10 +184,11 @@ def _plan(encoding: Encoding, term: Term) -> _Plan:
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """A design matrix that is never held whole: each pass builds its blocks and sums a statistic over them."""
+    """A design matrix that need not be held whole: each pass builds its blocks and sums a statistic over them."""
 
     source: RowSource
     layout: Layout
+    built: Sequence[Block] = ()
 
     @classmethod
     def of(cls, encoding: Encoding, source: RowSource) -> "Design":
@@ -204,6 +205,17 @@ class Design:
 
     def on(self, source: RowSource) -> "Design":
         return Design(source, self.layout)
+
+    def rounded(self) -> "Design":
+        """Built once, in single precision: half the columns' memory, for passes that are several times quicker."""
+        layout, parts = self.layout, self.rows.slices(self.layout.block_rows)
+        space = np.empty((len(parts), layout.dense_width + len(layout.mix), layout.block_rows), np.float32)
+
+        def build(number: int) -> list[Block]:
+            with np.errstate(over="ignore"):
+                return [layout.block(self.rows.take(parts[number]), space[number])]
+
+        return replace(self, built=sum_over(build, range(len(parts))))
 
     def total(self, statistic: Callable[[Block], Total]) -> Total:
         if self._kept:
@@ -225,11 +237,11 @@ class Design:
         return np.concatenate(self.total(lambda block: [values(block)]), axis=-1)
 
     @cached_property
-    def _kept(self) -> list[Block]:
+    def _kept(self) -> Sequence[Block]:
         """A small design's blocks are built once."""
         rows, layout = self.source, self.layout
-        if not isinstance(rows, Rows) or rows.size * (layout.dense_width + 8) > _KEPT_CELLS:
-            return []
+        if self.built or not isinstance(rows, Rows) or rows.size * (layout.dense_width + 8) > _KEPT_CELLS:
+            return self.built
         if rows.size <= layout.block_rows:
             return [layout.block(rows)]
         return sum_over(lambda part: [layout.block(rows.take(part))], rows.slices(layout.block_rows))

@@ -13,7 +13,7 @@ Loss = Callable[[Array, bool], Evaluation]
 
 _MOST_STEPS = 200
 _MOST_HALVINGS = 30
-_FAR = 0.3
+FAR = 0.3
 _SHORT = 0.01
 _PRECISION = 1e-9  # Of the largest coefficient: a shorter step can be rounding error.
 _LONGEST_STEP = 5.0
@@ -82,7 +82,7 @@ def iterates(
 
         next_size = size * min(size / previous_size, 1.0) if count else size
         ending = effort.exact_end and next_size <= tolerance
-        refresh = ending or size > _FAR or count < effort.fresh_steps or count % 20 == 19
+        refresh = ending or size > FAR or count < effort.fresh_steps or count % 20 == 19
         step = step * min(1.0, max(_LONGEST_STEP, largest) / max(size, 1e-300))
         for halvings in range(_MOST_HALVINGS):
             trial = loss(point + step, refresh and not halvings)
@@ -93,7 +93,7 @@ def iterates(
             step = step / 2
         else:
             return
-        if refresh and halvings and size > _FAR:
+        if refresh and halvings and size > FAR:
             trial = loss(point + step, True)
         inverse = bfgs_update(inverse, step, trial.gradient - value.gradient) if trial.hessian is None else inverse
         point, value, previous_size = point + step, trial, size

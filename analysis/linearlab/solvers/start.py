@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice, takewhile
 
 import numpy as np
 
@@ -13,10 +14,11 @@ from linearlab.solvers.algebra import inverse_root
 from linearlab.solvers.conditioning import Conditioned, conditioned, is_sound, reach_of
 from linearlab.solvers.estimate import Estimate
 from linearlab.solvers.likelihood import Evaluation, Glm, Likelihood, Objective
-from linearlab.solvers.newton import Effort, Ridge, minimise
+from linearlab.solvers.newton import FAR, Effort, Iterate, Ridge, iterates, minimise
 
 _SAMPLE_ROWS = 32_000
-_DEAR_HESSIAN = 40  # From this many coefficients, the extra steps on the sample's Hessian cost less than a full one.
+_WORTH_ROUNDING = 16
+_MOST_REFINEMENTS = 14
 _STEADYING_ROWS = 2  # The sample's fit is pulled to zero by this many rows' information, in case it is separated.
 
 EXACT = Effort()
@@ -65,12 +67,21 @@ def start_for(design: Design, likelihood: Likelihood) -> Start:
     fitted = minimise(Ridge(objective, strength), guess.beta, guess.reach, ROUGH)
     effort = EXACT_ON_MANY_ROWS if design.source.size < 500_000 else EXACT_ON_MOST_ROWS
     effort = effort if isinstance(design.source, Rows) else _effort_on_partitions(likelihood)
-    is_dear = likelihood.equations * design.layout.dense_width >= _DEAR_HESSIAN and not design.layout.first_dense
-    wants_hessian = bool(effort.fresh_steps) or not (is_dear and is_typical)
+    whole, beta = Objective(columns.design, likelihood), fitted.beta if fitted else guess.beta
+    is_dense = likelihood.equations * design.width >= _WORTH_ROUNDING and not design.layout.first_dense
+    if fitted and is_typical and is_dense and isinstance(design.source, Rows):
+        beta = _refined(whole, fitted, guess.reach, effort.tolerance)
     # An extreme row outside the sample can make its fit a worse start than none, or an impossible one.
-    if fitted and (value := Objective(columns.design, likelihood)(fitted.beta, wants_hessian)).loss < 2 * guessed_loss:
-        return Start(columns, fitted.beta, guess.reach, effort, fitted.inverse, value)
+    if (value := whole(beta, True)).loss < 2 * guessed_loss:
+        return Start(columns, beta, guess.reach, effort, value=value)
     return replace(_first_guess(columns, columns.design, likelihood, reach), effort=effort)
+
+
+def _refined(whole: Objective, fitted: Iterate, reach: Array, tolerance: float) -> Array:
+    """The sample's fit, taken towards that of all the rows in single precision. A long step is left to exact passes."""
+    rounded, effort = replace(whole, design=whole.design.rounded()), Effort(5 * tolerance, 0, exact_end=False)
+    steps = islice(iterates(rounded, fitted.beta, reach, effort, fitted.inverse), _MOST_REFINEMENTS)
+    return [fitted, *takewhile(lambda step: step.size < FAR, steps)][-1].beta
 
 
 def _effort_on_partitions(likelihood: Likelihood) -> Effort:
