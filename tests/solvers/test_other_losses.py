@@ -79,3 +79,21 @@ def test_lda_shrinks_a_singular_scatter_and_says_so():
     fit = ll.fit(frame[:40], "y ~ .", model="lda")
     assert "shrinkage" in {finding.code for finding in fit.findings}
     assert (fit.predict(frame[40:])["prediction"] == y[40:]).mean() > 0.95
+
+
+@pytest.mark.parametrize("method", ["ridge", "lasso"])
+@pytest.mark.parametrize("model", ["linear", "logistic"])
+def test_a_wide_fit_meets_the_conditions_for_a_minimum(model, method):
+    frame = sparse_truth(50, 600)
+    frame["y"] = frame.y if model == "linear" else 1 * (frame.y > 100)
+    fit = ll.fit(frame, "y ~ .", model=model, method=method)
+    x = frame.drop(columns="y").to_numpy()
+    residuals = frame.y - fit.predict(frame)["prediction" if model == "linear" else "probability"]
+    pull = residuals.to_numpy() @ x / x.std(axis=0) / 50 / fit.statistics["penalty"]
+    slopes = fit.coefficients["estimate"].to_numpy()[1:] * x.std(axis=0)
+    assert residuals.mean() == pytest.approx(0, abs=1e-8)
+    if method == "ridge":
+        assert pull == pytest.approx(slopes, abs=1e-6)
+    else:
+        assert slopes.any() and np.abs(pull).max() < 1 + 1e-5
+        assert pull[slopes != 0] == pytest.approx(np.sign(slopes[slopes != 0]), abs=1e-5)
