@@ -45,9 +45,12 @@ class Options(Record):
             error = invalid.errors()[0]
         if not error["loc"]:
             raise InputError(str(error["ctx"]["error"]))
-        raise InputError(
-            f"The option {error['loc'][0]} cannot be {error['input']!r}. {error['msg'].replace('Input', 'It')}."
-        )
+        name, given = str(error["loc"][0]), error["input"]
+        if error["type"] == "missing":
+            raise InputError(f"The {name} is missing. Give one.")
+        if name in ROLES:
+            raise InputError(f"The option {name} takes one column's name, as text. Put the values in the table.")
+        raise InputError(f"The option {name} cannot be {given!r}. {error['msg'].replace('Input', 'It')}.")
 
     def changed(self, **options: Any) -> Self:
         return self.of(**(dict(self) | options))

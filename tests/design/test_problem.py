@@ -124,3 +124,55 @@ def test_unusable_values_are_refused_by_column(frame):
         ll.fit(pd.DataFrame({"y": np.arange(9000.0), "g": (np.arange(9000) % 3000).astype(str)}), "y ~ g")
     with pytest.raises(ll.InputError, match="limit of 5,000"):
         ll.fit(frame, "y ~ C(x)*C(t)")
+
+
+@pytest.mark.parametrize("formula", ["y ~ x", "y ~ ."])
+def test_numbers_with_a_stray_word_do_not_become_categories(frame, formula):
+    spoilt = frame.assign(x=frame.x.round(2).astype(object).mask(frame.index == 150, "?"))
+    with pytest.raises(ll.InputError, match=r"'x' holds numbers as text, with '\?' among them"):
+        ll.fit(spoilt, formula)
+    assert "x[?]" in ll.fit(spoilt, "y ~ C(x)", method="ridge", penalty=1).coefficients.index
+
+
+def test_codes_kept_as_text_are_categories(frame):
+    coded = frame.assign(area=[f"{row % 25:03}" for row in frame.index])
+    assert len(ll.fit(coded, "y ~ area").coefficients) == 25
+
+
+@pytest.mark.parametrize("decimals", [4, 8])
+@pytest.mark.parametrize("response, model", [("y", "linear"), ("sick", "logistic")])
+def test_a_rounded_total_is_named(frame, response, model, decimals):
+    fit = ll.fit(frame.assign(total=(frame.x + frame.t).round(decimals)), f"{response} ~ x + t + total", model=model)
+    assert message_of(fit, "nearly_aliased").startswith("'total'")
+
+
+def test_powers_are_not_called_redundant(frame):
+    assert not ll.fit(frame.assign(t=frame.t + 2000), "y ~ t + t^2").findings
+
+
+def test_many_causes_of_lost_rows_are_cut_short(frame):
+    gappy = {f"v{row}": np.sin(frame.x * (row + 1)).mask(frame.index == row) for row in range(11)}
+    fit = ll.fit(frame[["y"]].assign(**gappy), "y ~ .")
+    assert message_of(fit, "rows_dropped").endswith("and 3 other causes, each in at most 1.")
+    assert len(fit.problem.lost) == 11
+
+
+def test_an_intercept_alone_explains_nothing(frame):
+    assert {ll.fit(frame[:rows], "y ~ 1").statistics["r_squared"] for rows in range(190, 200)} == {0}
+
+
+@pytest.mark.parametrize(
+    "call, message",
+    [
+        (lambda frame: ll.fit(frame, "y ~ x", weights=frame.t), "one column's name"),
+        (lambda frame: ll.fit(frame, None), "formula is missing"),
+        (lambda frame: ll.compare([]), "list of them"),
+        (lambda frame: ll.compare(ll.fit(frame, "y ~ x")), "list of them"),
+        (lambda frame: ll.load_model(frame), "path or bytes"),
+        (lambda frame: ll.threshold_curve(frame.sick, frame.x).at("high"), "Give a number"),
+        (lambda frame: ll.certify_threshold(frame.sick, frame.x, precision="90%"), "Give a share"),
+    ],
+)
+def test_an_argument_of_the_wrong_type_is_explained(frame, call, message):
+    with pytest.raises(ll.InputError, match=message):
+        call(frame)

@@ -137,7 +137,7 @@ def certify_threshold(
     if len(asked) != 1:
         raise InputError("Give exactly one of precision, recall and false_positive_rate, such as precision=0.9.")
     for name, value in (asked | {"confidence": confidence}).items():
-        if not 0 < value < 1:
+        if not (isinstance(value, int | float | np.floating) and 0 < value < 1):
             raise InputError(f"The option {name} cannot be {value}. Give a share between 0 and 1, such as 0.9 for 90%.")
     event = events_of(labels, positive)
     curve, clumping = threshold_curve(event, scores), None

@@ -101,6 +101,8 @@ class ThresholdCurve:
         return bool(self.rows.scores[0] >= 0 and self.rows.scores[-1] <= 1)
 
     def at(self, threshold: ArrayLike) -> Point:
+        if np.asarray(threshold).dtype.kind not in "iuf":
+            raise InputError(f"The threshold cannot be {threshold!r}. Give a number, such as 0.5.")
         tp = self.events.at_least(threshold)
         fp = self.rows.at_least(threshold) - tp
         counts = tp, fp, self.positives - tp, self.negatives - fp

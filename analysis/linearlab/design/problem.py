@@ -18,6 +18,7 @@ from linearlab.spec import Label, Spec
 from linearlab.tables import Table
 
 MAX_LEVELS = 2_000
+_MOST_REASONS = 8
 _LARGEST = 1e150  # Squares of larger numbers overflow.
 
 
@@ -161,7 +162,9 @@ def _check_domain(variable: Variable, numbers: Mapping[str, Array]) -> None:
 
 def lost_rows_findings(lost: Mapping[str, int], kept: int, total: int) -> list[Finding]:
     ranked = sorted(lost.items(), key=lambda item: -item[1])
-    reasons = "; ".join(f"{reason} in {count:,}" for reason, count in ranked)
+    reasons = "; ".join(f"{reason} in {count:,}" for reason, count in ranked[:_MOST_REASONS])
+    if rest := ranked[_MOST_REASONS:]:
+        reasons += f"; and {counted(len(rest), 'other cause')}, each in at most {rest[0][1]:,}"
     if not kept:
         cause = f"No row can be used: {reasons}" if lost else "The table has no rows"
         raise InputError(f"{cause}. Leave out the emptiest columns, or check the file and its filters.")

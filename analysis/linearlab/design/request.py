@@ -8,7 +8,10 @@ import pandas as pd
 from linearlab.design.formula import Formula, Variable, parse
 from linearlab.findings import Finding, InputError, quoted, unknown
 from linearlab.spec import BINOMIAL_MODELS, CLASS_MODELS, Spec
-from linearlab.tables import Kind, Table, column_role, kind_of
+from linearlab.tables import Kind, Preparation, Table, column_role, kind_of
+
+_FEW_LEVELS = 20
+_FEW_STRAYS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +60,7 @@ def read_request(table: Table, spec: Spec) -> Request:
 
     def dot() -> list[str]:
         series.update(frame.items())
-        skipped[:] = [name for name in columns if name not in table.unusable and _names_rows(series[name])]
+        skipped[:] = [name for name in columns if name not in table.unusable and _names_rows(table, series[name])]
         return [name for name in columns if name not in skipped and name not in spec.roles.values()]
 
     formula = parse(spec.formula, columns, dot)
@@ -67,6 +70,9 @@ def read_request(table: Table, spec: Spec) -> Request:
             raise InputError(table.unusable[column])
     series = {column: series[column] if column in series else frame[column] for column in used}
     kinds = {column: kind_of(values) for column, values in series.items()}
+    for column in dict.fromkeys(v.column for term in formula.terms for v in term if v.function != "C"):
+        if kinds[column] == "label" and (message := _numbers_as_text(table, series[column])):
+            raise InputError(message)
     terms = dict.fromkeys(tuple(dict.fromkeys(_typed(v, kinds[v.column]) for v in term)) for term in formula.terms)
     skipped = [name for name in skipped if name not in series]
     findings = (_skipped_finding(skipped),) if skipped else ()
@@ -75,8 +81,27 @@ def read_request(table: Table, spec: Spec) -> Request:
     return request
 
 
-def _names_rows(series: pd.Series) -> bool:
-    return kind_of(series) == "label" and column_role(series) in ("identifier", "text")
+def _names_rows(table: Table, series: pd.Series) -> bool:
+    is_name = kind_of(series) == "label" and column_role(series) in ("identifier", "text")
+    return is_name and not _numbers_as_text(table, series)
+
+
+def _numbers_as_text(table: Table, series: pd.Series) -> str | None:
+    """Why a DataFrame's text column should not become categories unasked. A file's types are settled in reading."""
+    if series.dtype != "str" or table.digest or len(first := series.array[:1_000].unique()) <= _FEW_LEVELS:
+        return None
+    if table.preparation != Preparation() or pd.isna(pd.to_numeric(first, errors="coerce")).mean() > 0.5:
+        return None
+    labels = pd.Series(series.dropna().unique())
+    numbers = pd.to_numeric(labels, errors="coerce")
+    strays = labels[numbers.isna()]
+    # Whole numbers with no word among them may well be codes.
+    if len(strays) > _FEW_STRAYS or not (len(strays) or (numbers % 1 > 0).any()):
+        return None
+    return (
+        f"'{series.name}' holds numbers as text{f', with {quoted(strays)} among them' if len(strays) else ''}. "
+        f"Convert it with pandas.to_numeric, or write {Variable(str(series.name), 'C')} to use it as categories."
+    )
 
 
 def _typed(variable: Variable, kind: Kind) -> Variable:

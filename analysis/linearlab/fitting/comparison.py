@@ -41,6 +41,8 @@ def compare(fits: Sequence[Fit]) -> pd.DataFrame:
     Fits that lost different rows are first refitted on the rows that they share. AIC is left empty for a fit whose
     likelihood is of another kind than the first one's.
     """
+    if not (isinstance(fits, Sequence) and fits and all(isinstance(fit, Fit) for fit in fits)):
+        raise InputError("There are no fits to compare. Give a list of them, such as compare([smaller, larger]).")
     if not all(are_comparable(fits[0], other) for other in fits[1:]):
         raise InputError("Only fits to the same table, response and weights can be compared. Leave out the others.")
     fits = _on_shared_rows(fits)

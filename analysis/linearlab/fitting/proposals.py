@@ -91,6 +91,8 @@ def likely_predictors(table: Table, columns: Mapping[str, Sketch], response: str
     sample = table.frame.iloc[spread(len(table.frame), 2_000)]
     sample = sample[sample[response].notna()]
     budget, complete = len(table.frame) * (1 - columns[response].missing) / 5, np.ones(len(sample), bool)
+    if columns[response].role == "label":  # Each class but the first has its own coefficients.
+        budget /= max(columns[response].distinct - 1, 1)
     chosen: list[str] = []
     explained = np.ones((len(sample), 1)) / np.sqrt(len(sample) or 1)
     for name, sketch in columns.items():
@@ -116,7 +118,7 @@ def _share_their_zeros(a: pd.Series, b: pd.Series) -> bool:
 
 
 def _new_directions(series: pd.Series, is_factor: bool, explained: Array) -> Array | None:
-    """What a column adds to an orthonormal basis; None if any of its part of the design is already in there."""
+    """What a column adds to an orthonormal basis; None if any part of it is already in there, up to rounding."""
     if is_factor:
         codes = factorized(series)[0]
         values = 1.0 * (codes[:, None] == np.unique(codes[codes >= 0])[1:])
@@ -126,7 +128,7 @@ def _new_directions(series: pd.Series, is_factor: bool, explained: Array) -> Arr
     values = values[:, values.any(axis=0)]
     values = values / np.linalg.norm(values, axis=0)
     directions, sizes = np.linalg.qr(values - explained @ (explained.T @ values))
-    return directions if (np.abs(sizes.diagonal()) > 1e-7).all() else None
+    return directions if (np.abs(sizes.diagonal()) > 1e-3).all() else None
 
 
 def additive_formula(response: str, predictors: Sequence[str]) -> str:

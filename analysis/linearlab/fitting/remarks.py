@@ -4,12 +4,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from linearlab.design.block import Block
+from linearlab.design.formula import Variable
+from linearlab.design.layout import Design, Layout
 from linearlab.design.problem import Problem
 from linearlab.findings import Finding, quoted
 from linearlab.inference.covariance import Covariance
 from linearlab.solvers.estimate import Estimate
 
 _FEW_CLUSTERS = 15
+# Earlier columns leave less than this share of a nearly redundant column's sum of squares.
+_NEARLY_NOTHING = 1e-6
 
 
 def coefficient_labels(problem: Problem) -> list[str]:
@@ -27,6 +32,7 @@ def remarks(
         message = f"The event is '{response.column}' = '{event}', against '{others}'."
         yield Finding("event", "info", message, columns=(response.column,))
     yield from _dropped_columns(problem, estimate)
+    yield from _nearly_redundant(estimate)
     if estimate.separation:
         yield _separation(problem, estimate)
     if estimate.theta == np.inf:
@@ -78,6 +84,23 @@ def _dropped_columns(problem: Problem, estimate: Estimate) -> Iterator[Finding]:
     labels = quoted(encoding.labels[at] for at in aliased)
     message = f"No estimate for {labels}: {each} {reason}. The fit is the same without."
     yield Finding("aliased", "warning", message, "Remove the redundant predictor.", encoding.sources(aliased))
+
+
+def _nearly_redundant(estimate: Estimate) -> Iterator[Finding]:
+    """Such as a total that a file has rounded. Powers and products overlap by nature, so only plain columns count."""
+    design, kept = estimate.design, estimate.columns.kept
+    layout, encoding = design.layout, design.layout.encoding
+    if not len(layout.mix):
+        return
+    whole = Design(design.source, Layout.of(encoding, layout.centre)).total(Block.even_moments)[0]
+    weak = kept[design.total(Block.even_moments)[0] < _NEARLY_NOTHING * whole[kept]]
+    terms = [encoding.terms[encoding.columns[at].term] for at in weak]
+    if names := [name for term in terms for name in term.columns if term.variables == (Variable(name),)]:
+        message = (
+            f"{quoted(names)}: fixed almost exactly by earlier predictors, as a rounded total is. "
+            "The separate estimates of those predictors rest on the tiny remainder, and may mean nothing."
+        )
+        yield Finding("nearly_aliased", "warning", message, "Remove the redundant predictor.", tuple(names))
 
 
 def _separation(problem: Problem, estimate: Estimate) -> Finding:

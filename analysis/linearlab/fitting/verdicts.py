@@ -138,11 +138,11 @@ def _collinearity(diagnosis: "Diagnosis") -> Check | None:
         return None
     worst, widening = diagnosis.inflation["widening"].idxmax(), diagnosis.inflation["widening"].max()
     question = "Can the predictors' effects be told apart?"
-    verdict = f"overlap widens an interval at most {widening:.1f}-fold ('{worst}')."
+    size = f"{widening:.1f}-fold ('{worst}')"
     if widening < np.sqrt(10):
-        return Check("collinearity", question, True, f"Yes: {verdict}")
+        return Check("collinearity", question, True, f"Yes: overlap widens an interval at most {size}.")
     remedy = "Predictions are unharmed. Drop or merge overlapping predictors, or use ridge."
-    return Check("collinearity", question, False, f"Not well: {verdict}", remedy)
+    return Check("collinearity", question, False, f"Not well: overlap widens an interval up to {size}.", remedy)
 
 
 def _events(diagnosis: "Diagnosis") -> Check:

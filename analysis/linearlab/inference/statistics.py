@@ -38,6 +38,8 @@ def model_statistics(problem: Problem, estimate: Estimate, covariance: Covarianc
     deviance = 2 * estimate.objective(estimate.beta, False).loss if spec.rebalance else estimate.deviance
     null = null_estimate(responses, estimate.likelihood, problem.encoding.intercept).deviance
     explained = 1 - deviance / null if 0 < null < np.inf else None
+    if explained is not None and abs(explained) < 1e-14:  # Rounding error, as when there is only an intercept.
+        explained = 0.0
     figures |= {"deviance": deviance, "null_deviance": null if np.isfinite(null) else None, "theta": estimate.theta}
     figures["r_squared" if spec.is_least_squares else "deviance_explained"] = explained
     if estimate.path:

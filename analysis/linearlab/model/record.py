@@ -113,6 +113,8 @@ def _indexed_like(data: Data, result: pd.DataFrame) -> pd.DataFrame:
 
 def load_model(source: str | PathLike[str] | bytes) -> Model:
     """Open a saved model, from its path or its bytes. The file is validated, and nothing in it is run."""
+    if not isinstance(source, str | PathLike | bytes):
+        raise InputError(f"A model cannot be loaded from this {type(source).__name__}. Give its file's path or bytes.")
     try:
         content = json.loads(source if isinstance(source, bytes) else Path(source).read_bytes())
     except OSError as error:

@@ -30,12 +30,16 @@ def _overview(model: Model) -> str:
     )
     text = f"{wording.model_title(model)} of {subject}, on {rows}."
     if "r_squared" in figures:
-        return f"{text} It explains {figures['r_squared']:.1%} of the variation."
+        return f"{text} It explains {_share(figures['r_squared'])} of the variation."
     if "deviance_explained" in figures:
-        return f"{text} It explains {figures['deviance_explained']:.1%} of the deviance."
+        return f"{text} It explains {_share(figures['deviance_explained'])} of the deviance."
     if "mean_absolute_error" in figures:
         return f"{text} It misses by {number(figures['mean_absolute_error'])} on average."
     return text
+
+
+def _share(value: float) -> str:
+    return "over 99.9%" if 0.999 < value < 1 else f"{value:.1%}"
 
 
 def _effects(model: Model) -> Iterator[str]:
