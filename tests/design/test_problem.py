@@ -176,3 +176,19 @@ def test_an_intercept_alone_explains_nothing(frame):
 def test_an_argument_of_the_wrong_type_is_explained(frame, call, message):
     with pytest.raises(ll.InputError, match=message):
         call(frame)
+
+
+def test_arrow_types_fit_like_numpy_types(frame):
+    arrow = ll.fit(frame.convert_dtypes(dtype_backend="pyarrow"), "sick ~ x + g + k", model="logistic")
+    pd.testing.assert_frame_equal(arrow.coefficients, ll.fit(frame, "sick ~ x + g + k", model="logistic").coefficients)
+
+
+@pytest.mark.parametrize("dtype", ["Int64", "int64[pyarrow]"])
+def test_long_ids_with_a_gap_stay_distinct(frame, dtype):
+    ids = pd.Series(2**60 + frame.index % 20).astype(dtype).mask(frame.index == 0)
+    assert ll.fit(frame.assign(site=ids), "y ~ x", cluster="site").statistics["clusters"] == 20
+
+
+def test_a_fit_with_no_scatter_says_so(frame):
+    assert "exactly" in message_of(ll.fit(frame.assign(y=0.1), "y ~ x"), "exact_fit")
+    assert "exactly" in message_of(ll.fit(frame.assign(y=np.exp(frame.x)), "y ~ x + t", model="gamma"), "exact_fit")

@@ -87,3 +87,16 @@ def test_a_notebook_shows_names_as_text(frame):
     page = ll.fit(frame.rename(columns={"x": "<b>x</b>"}), "y ~ .")._repr_html_()
     assert "&lt;b&gt;x" in page
     assert "<b>" not in page
+
+
+@pytest.mark.parametrize("yes, no", [(1, 0), ("yes", "No"), ("TRUE", "false")])
+def test_a_boolean_predictor_takes_any_spelling_of_yes_and_no(frame, yes, no):
+    fit = ll.fit(frame.assign(q=frame.g == "north"), "x ~ q")
+    predicted = fit.predict(pd.DataFrame({"q": [yes, no]}))["prediction"]
+    assert list(predicted) == pytest.approx(list(frame.groupby("g").x.mean()))
+
+
+def test_a_blank_level_that_was_trained_is_scored(frame):
+    blank = frame.assign(g=frame.g.replace("north", ""))
+    predicted = ll.fit(blank, "x ~ g").predict(blank)["prediction"]
+    assert list(predicted) == pytest.approx(list(frame.groupby("g").x.transform("mean")))

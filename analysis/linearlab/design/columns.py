@@ -10,6 +10,7 @@ from linearlab.design.rows import Array
 from linearlab.findings import unknown
 from linearlab.spec import Label
 from linearlab.tables import label_key
+from linearlab.tables.spelling import NO, YES
 
 
 def numbers_of(series: pd.Series) -> Array:
@@ -79,6 +80,8 @@ def positions_among(labels: Sequence[Label], levels: Sequence[Label]) -> list[in
     if -1 not in positions:
         return positions
     loose = {label_key(level): position for level, position in reversed(exact.items())}
+    if len(levels) == 2 and (no := loose.keys() & NO) and (yes := loose.keys() & YES):
+        loose = dict.fromkeys(NO, loose[no.pop()]) | dict.fromkeys(YES, loose[yes.pop()])
     return [at if at >= 0 else loose.get(label_key(label), -1) for at, label in zip(positions, labels, strict=True)]
 
 

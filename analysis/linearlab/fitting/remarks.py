@@ -42,7 +42,7 @@ def remarks(
         message = f"'{response.column}' holds fractions, so it is not a count and the model has no AIC."
         remedy = "Model the count with an exposure, or use quasi-Poisson or Tweedie."
         yield Finding("fractional_counts", "warning", message, remedy, (response.column,))
-    if statistics.get("r_squared", 0) > 1 - 1e-20:
+    if _is_exact(problem, statistics):
         message = (
             f"The predictors reproduce '{response.column}' exactly, so the errors and p-values are rounding noise."
         )
@@ -66,6 +66,13 @@ def remarks(
         yield Finding(
             "no_inference", "info", f"{cause}, so p-values and intervals would not be valid and are left out."
         )
+
+
+def _is_exact(problem: Problem, statistics: dict[str, float]) -> bool:
+    if problem.spec.is_least_squares:
+        return statistics.get("r_squared", 0) > 1 - 1e-20 or statistics.get("null_deviance") == 0
+    has_scatter = problem.spec.model in ("linear", "gaussian", "gamma", "inverse_gaussian")
+    return has_scatter and statistics.get("deviance_explained", 0) > 1 - 1e-13
 
 
 def _dropped_columns(problem: Problem, estimate: Estimate) -> Iterator[Finding]:

@@ -1,6 +1,6 @@
 """Reads new rows the way that a model's training table was read."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import pandas as pd
 
@@ -14,11 +14,12 @@ from linearlab.tables.spelling import NO, NOT_AVAILABLE, YES, label_key
 
 
 def conform(
-    frame: pd.DataFrame, kinds: Mapping[str, Kind], preparation: Preparation
+    frame: pd.DataFrame, kinds: Mapping[str, Kind], preparation: Preparation, keep_blank: Collection[str] = ()
 ) -> tuple[pd.DataFrame, dict[str, pd.Series]]:
     """The named columns, typed, and for each a note on every cell that could not be read, by row position.
 
     `frame` may be typed or hold raw text. No row is dropped: filters chose the training rows only.
+    A blank label is missing, except in the columns of `keep_blank`.
     """
     frame = standard_frame(frame)
     columns = {name: frame[written] for name, written in _matched(list(frame.columns), list(kinds)).items()}
@@ -38,7 +39,7 @@ def conform(
             columns[name] = read.values.mask(read.values.index.isin(problems.index))
             notes[name] = problems
     for name, kind in kinds.items():
-        if kind == "label":
+        if kind == "label" and name not in keep_blank:
             columns[name] = _labels(columns[name], name, preparation)
         elif columns[name].dtype == bool:
             columns[name] = columns[name].astype("int64")

@@ -32,9 +32,14 @@ def _is_standard(dtype: object) -> bool:
 
 def _standard_column(column: pd.Series) -> pd.Series:
     content = types.infer_dtype(column)
+    if content == "integer" and column.count():
+        largest = max(int(column.dropna().max()), -int(column.dropna().min()))
+        if column.dtype.kind in "iu" and largest < 2**63 and not column.hasnans:
+            return column.astype("int64")
+        if largest > 2**53:  # Floats would merge long IDs, so they are kept as text, as in a file.
+            content = "identifier"
     if content in _NUMBERS:
-        fits_int64 = column.dtype.kind in "iu" and not column.hasnans and (column < 2**63).all()
-        return column.astype("int64") if fits_int64 else pd.Series(column.to_numpy(float, na_value=np.nan))
+        return pd.Series(column.to_numpy(float, na_value=np.nan))
     if content in ("datetime64", "datetime", "date"):
         return pd.to_datetime(column, utc=True).dt.tz_localize(None)
     if content in ("timedelta64", "timedelta"):
