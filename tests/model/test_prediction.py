@@ -100,3 +100,11 @@ def test_a_blank_level_that_was_trained_is_scored(frame):
     blank = frame.assign(g=frame.g.replace("north", ""))
     predicted = ll.fit(blank, "x ~ g").predict(blank)["prediction"]
     assert list(predicted) == pytest.approx(list(frame.groupby("g").x.transform("mean")))
+
+
+def test_dates_in_any_century_count_days(frame):
+    dated = frame.assign(until=np.where(frame.g == "north", "1500-01-01", "9999-12-31").astype("datetime64[s]"))
+    fit = ll.fit(dated, "x ~ until")
+    assert list(fit.predict(dated)["prediction"]) == pytest.approx(list(frame.groupby("g").x.transform("mean")))
+    spread = dated.assign(until=dated.until - frame.index.to_numpy().astype("timedelta64[h]"))
+    assert ll.fit(spread, "x ~ until").effect_curve("until")["value"].dt.year.iloc[-1] == 9999

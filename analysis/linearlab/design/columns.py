@@ -18,7 +18,7 @@ def numbers_of(series: pd.Series) -> Array:
     if series.dtype == np.float64:
         return series.to_numpy()
     if series.dtype.kind == "M":
-        series = (series - pd.Timestamp(0)) / pd.Timedelta(days=1)
+        series = (series - pd.Timestamp(0, unit="s")) / pd.Timedelta(days=1)
     return series.to_numpy(dtype=float, na_value=np.nan)
 
 

@@ -189,7 +189,7 @@ def effect_curve(equation: Equation, rows: Rows, column: str, by: str | None, co
         margin = equation.critical(confidence) * np.sqrt(errors**2 + equation.residual_variance)
         curve = curve.assign(pred_low=mean - margin, pred_high=mean + margin)
     if column in equation.encoding.dates:
-        curve["value"] = pd.to_datetime(curve["value"], unit="D")
+        curve["value"] = pd.to_datetime((curve["value"] * 86_400).round().astype("int64"), unit="s")
     return curve
 
 
