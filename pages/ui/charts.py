@@ -1,5 +1,7 @@
 """Figures on the page."""
 
+from collections.abc import Mapping
+
 import plotly.graph_objects as go
 import streamlit as st
 
@@ -14,3 +16,11 @@ def show(figure: go.Figure, key: str) -> None:
     }
     axes = (figure.layout.yaxis.title.text, figure.layout.xaxis.title.text)
     st.plotly_chart(figure, key=key, config=config, alt=" against ".join(filter(None, axes)) or key)
+
+
+def show_row(figures: Mapping[str, go.Figure | None]) -> None:
+    """Draw the figures that there are side by side, each under its key."""
+    if present := {key: figure for key, figure in figures.items() if figure}:
+        for column, (key, figure) in zip(st.columns(len(present)), present.items(), strict=True):
+            with column:
+                show(figure, key)

@@ -6,7 +6,7 @@ from linearlab.figures.checks import check_charts, experience_chart
 from linearlab.fitting import Fit
 from linearlab.fitting.diagnosis import Diagnosis
 from linearlab.fitting.verdicts import Check
-from pages.ui.charts import show
+from pages.ui.charts import show, show_row
 from pages.ui.draft import restore_form
 from pages.ui.session import about, widget_key
 from pages.ui.text import literal, show_table
@@ -66,10 +66,11 @@ def checks_panel(fit: Fit) -> None:
             st.markdown(
                 f"{_ICONS[check.passed]} **{check.question}**  \n{literal(check.verdict)} {literal(check.remedy)}"
             )
-            figures = check_charts(diagnosis, check.name)
-            for number, (column, figure) in enumerate(zip(st.columns(len(figures) or 1), figures, strict=False)):
-                with column:
-                    show(figure.update_layout(height=min(figure.layout.height, 320)), f"{check.name}-{number}")
+            figures = [
+                figure.update_layout(height=min(figure.layout.height, 320))
+                for figure in check_charts(diagnosis, check.name)
+            ]
+            show_row({f"{check.name}-{number}": figure for number, figure in enumerate(figures)})
             if check.name == "influence":
                 with st.expander("The most influential rows", expanded=not check.passed):
                     show_table(diagnosis.influential_rows())

@@ -11,6 +11,7 @@ _STYLE = """<style>
 .printed :is(th, td):first-child {text-align: left; white-space: pre-wrap; overflow-wrap: anywhere; min-width: 8rem}
 .printed th {font-weight: 600; white-space: normal; vertical-align: bottom; border-bottom: 1px solid #8691a0}
 .printed tbody tr:nth-child(even) {background: #8691a014}
+@media (max-width: 1000px) {.printed th, .printed td {padding-inline: .3rem}}
 </style>"""
 
 

@@ -18,6 +18,8 @@ _MARKUP = re.compile(r"[\\`*_\[\]<>#$~|&:]|^[-+]|(?<=\d)[.)](?= |$)")
 # Emoji codes, arrows and links are found after backslashes are read. Only an invisible character inside stops them.
 _SHORTHAND = re.compile(r":(?=[\w+/-]+:|//)|<(?=[-=])|-(?=[->])|[>~](?==)|www(?=\.)|@")
 _MOST_ROUNDED_CELLS = 20_000
+# Streamlit stacks columns only on a phone. Beside the sidebar, a tablet has no room for two charts either.
+_WRAP_CHARTS = "<style>.stColumn:has(.stPlotlyChart) {min-width: 17rem}</style>"
 
 
 def literal(text: object) -> str:
@@ -28,6 +30,7 @@ def literal(text: object) -> str:
 
 def show_heading(title: str, table: Table) -> None:
     """A page's title, and which table it is working on."""
+    st.html(_WRAP_CHARTS)
     example = example_of(table)
     source = f"the example **{literal(example.title)}**" if example else f"**{literal(table.name)}**"
     with st.container(horizontal=True, vertical_alignment="bottom"):

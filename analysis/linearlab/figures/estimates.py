@@ -29,7 +29,9 @@ def forest(model: Model, crude: pd.DataFrame | None = None, most: int = 40) -> g
     if terms["conf_low"].notna().any():
         title += f" ({model.spec.confidence * 100:g}% CI)"
     if len(terms) > most:
-        title += f": the {most} strongest of {len(terms):,} terms"
+        terms = terms[~terms["is_reference"]]
+    if len(terms) > most:
+        title += f", strongest {most} of {len(terms):,}"
         strength = terms["statistic"].abs().fillna(terms["size"]).fillna(0).to_numpy()
         terms = terms.iloc[np.sort(np.argsort(-strength)[:most])]
     is_ratio, steps = wording.ratio_name(model) is not None, terms["step"].to_numpy()
@@ -117,6 +119,8 @@ def effect_plot(fit: Fit, column: str, by: str | None = None) -> go.Figure:
     by = None if is_multiclass else by
     curve = fit.effect_curve(column, by)
     chart = theme.figure(column, wording.mean_name(model), showlegend=bool(by) or is_multiclass)
+    if is_multiclass:
+        chart.update_layout(height=chart.layout.height + 12 * len(classes))  # Room for the legend.
     for index, (key, part) in enumerate(curve.groupby("by" if by else "outcome", sort=False)):
         name = literal(classes[index] if is_multiclass else f"{by} = {_value(key)}" if by else "Prediction")
         draw = _add_points if is_factor or len(part) <= 2 else _add_line
@@ -170,8 +174,9 @@ def penalty_charts(fit: Fit) -> list[go.Figure]:
     path = fit.estimate.path
     if path is None:
         return []
-    paths = theme.figure("Penalty (weaker to the right)", "Standardised coefficient", showlegend=False)
+    paths = theme.figure("Penalty (weaker to the right)", "Standardised coefficient")
     sizes = np.abs(path.coefficients).max(axis=0)
+    paths.update_layout(showlegend=bool(np.count_nonzero(sizes) <= len(theme.PALETTE)))
     for index, at in enumerate(np.argsort(-sizes)[: min(np.count_nonzero(sizes), _MOST_PATHS)]):
         name = literal(fit.coefficients.index[at])
         paths.add_scatter(
@@ -191,7 +196,7 @@ def penalty_charts(fit: Fit) -> list[go.Figure]:
             y1=1,
             yref="paper",
             line=theme.GUIDE,
-            label={"text": "used", "textposition": "end", "textangle": 0, "yanchor": "bottom"},
+            label={"text": "used", "textposition": "end", "textangle": 0, "xanchor": "right", "yanchor": "bottom"},
         )
         chart.update_xaxes(type="log", autorange="reversed", exponentformat="power", dtick=1)
     return charts

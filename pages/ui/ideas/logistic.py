@@ -32,7 +32,7 @@ def _sigmoid(lesson: Lesson) -> None:
         r"z = x^\top\beta \qquad\qquad p = \frac{1}{1 + e^{-kz}}",
     )
     small = lesson.small
-    left, right = st.columns([3, 1], gap="large")
+    left, right = st.columns([3, 2], gap="large")
     steepness = left.select_slider("Steepness, k", [0.1, 0.25, 0.5, 1, 2, 4, 10, 50], 1, **lesson.kept("steepness"))
     right.metric("Cross-entropy (bits)", number(float(pictures.cross_entropy(small, steepness * small.eta))))
     show(pictures.sigmoid_chart(small, steepness), "sigmoid")
