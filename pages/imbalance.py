@@ -4,6 +4,8 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from pages.ui.assumptions import warn_of_missing_codes
+from pages.ui.draft import draft_for
 from pages.ui.export_panel import export_panel
 from pages.ui.form import fitted, model_form
 from pages.ui.ideas import imbalance_ideas
@@ -33,6 +35,8 @@ def show_bench(bench: Bench) -> None:
     headline(bench)
     with st.container():
         show_findings(finding for finding in findings if finding.severity == "warning")
+        if bench.fit:
+            warn_of_missing_codes(bench.fit)
     names = list(PANELS) if bench.fit else ["Threshold", "Calibration"]
     for name, tab in zip(names, st.tabs(names, key=f"tabs-imbalance-{len(names)}", on_change="rerun"), strict=True):
         if tab.open:
@@ -50,6 +54,8 @@ with st.sidebar:
     source = settings.choice("Scores from", "source", SOURCES)
 
 with explained_errors():
+    if source != "saved":
+        draft_for(table, "imbalance", "logistic")  # First, so that a lack of classes is explained outside the sidebar.
     if source == "saved":
         saved_model_panel()
     elif source == "column":

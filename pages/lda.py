@@ -6,6 +6,7 @@ import streamlit as st
 
 from linearlab.findings import InputError
 from pages.ui import lda_panels
+from pages.ui.assumptions import warn_of_missing_codes
 from pages.ui.draft import restore_form
 from pages.ui.export_panel import export_panel
 from pages.ui.form import fitted, model_form
@@ -31,6 +32,7 @@ with explained_errors():
     with suppress(InputError):  # The Summary tab says why a model cannot be cross-validated.
         lda_panels.show_accuracy(fit)
     show_findings(finding for finding in fit.findings if finding.code != "event")
+    warn_of_missing_codes(fit)
     if fit.problem.response.is_binary and st.button("Choose a threshold for this model", icon=":material/balance:"):
         set_table(table)  # Or else Imbalance would open on its own example.
         restore_form(table, "imbalance", fit.spec)

@@ -5,15 +5,19 @@ from collections.abc import Sequence
 
 import streamlit as st
 
+from linearlab.design.rows import spread
 from linearlab.findings import counted, quoted
+from linearlab.fitting import Fit
 from linearlab.tables import Table
-from linearlab.tables.choices import code_text
+from linearlab.tables.choices import code_text, likely_missing_codes
 from linearlab.tables.profile import Profile
 from linearlab.tables.remarks import QUESTIONS
 from pages.ui.loading import Reading
+from pages.ui.session import about
 from pages.ui.text import literal, show_findings
 
 _MOST_IN_VIEW = 4
+_SAMPLE_ROWS = 20_000
 
 
 def show_assumptions(table: Table) -> None:
@@ -60,3 +64,21 @@ def suggest_missing_codes(table: Table, profiles: Sequence[Profile]) -> None:
                 on_click=Reading.of(table).request,
                 kwargs={"missing_codes": declared | {name: (*declared.get(name, ()), code) for name in names}},
             )
+
+
+def warn_of_missing_codes(fit: Fit) -> None:
+    """The Data page's suspicion again, for the visitor who went straight on and fitted -999 as a measurement."""
+    if suspects := about(fit, "missing codes", lambda: _suspected_codes(fit)):
+        code, names = max(suspects.items(), key=lambda suspect: len(suspect[1]))
+        hint = f"'{code_text(code)}' may stand for a missing value in {quoted(names, 3)}, yet is fitted as a number."
+        st.warning(f"{literal(hint)} The Data page can treat it as missing.", icon=":material/warning:")
+
+
+def _suspected_codes(fit: Fit) -> dict[float | str, list[str]]:
+    frame, suspects = fit.table.frame, defaultdict(list)
+    rows = spread(len(frame), _SAMPLE_ROWS)
+    for name in (fit.problem.response.column, *fit.problem.encoding.numbers):
+        if frame[name].dtype.kind in "iuf":
+            for code in likely_missing_codes(frame[name].iloc[rows]):
+                suspects[code].append(name)
+    return suspects

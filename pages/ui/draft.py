@@ -16,6 +16,7 @@ from linearlab.spec import ROLES, Spec
 from linearlab.tables import Table
 from pages.ui.controls import Controls
 from pages.ui.examples import example_spec
+from pages.ui.no_response import asked_trials, explain_no_response
 from pages.ui.session import remember
 
 GOALS: dict[str, tuple[Goal, ...]] = {
@@ -24,11 +25,6 @@ GOALS: dict[str, tuple[Goal, ...]] = {
     "glm": ("amount", "two_classes"),
     "lda": ("classes",),
     "imbalance": ("two_classes", "classes"),
-}
-_WANTED = {
-    "amount": "a column of numbers",
-    "two_classes": "a column with two classes",
-    "classes": "a column of classes",
 }
 _EXPOSED_FAMILIES = ("poisson", "negative_binomial", "quasipoisson", "tweedie")
 
@@ -127,13 +123,23 @@ def _fits(table: Table, values: dict[str, Any]) -> bool:
 
 def _proposed(table: Table, page: str, model: str) -> Draft:
     draft = Draft(table, page, {"model": model})
-    response = proposals.likely_response(draft.columns, GOALS[page])
+    response, trials = proposals.likely_response(draft.columns, GOALS[page]), None
     if response is None:
-        raise InputError(
-            f"This page needs {_WANTED[GOALS[page][0]]} as the response, and '{table.name}' has none. "
-            "Try another page, or change a column's type on the Data page."
-        )
+        response, trials = _asked(draft)
     predictors = proposals.likely_predictors(table, draft.columns, response)
     draft.values["formula"] = proposals.additive_formula(response, predictors)
     draft.set_response(response)
+    draft.set_role("trials", trials)
     return draft
+
+
+def _asked(draft: Draft) -> tuple[str, str]:
+    """With no response to propose, the page stops here, unless the visitor names successes and trials."""
+    place = st.empty()
+    with place.container():
+        explain_no_response(draft.table, draft.page, draft.columns)
+        counts = asked_trials(draft.table, draft.columns) if draft.page == "logistic" else None
+    if counts is None:
+        st.stop()
+    place.empty()
+    return counts

@@ -75,9 +75,10 @@ def _response(draft: Draft) -> None:
     current = draft.formula.response.column
     goals = GOALS[draft.page] + (GOALS["regression"] if draft.values.get("trials") else ())
     options = [name for name, sketch in draft.columns.items() if name == current or any(map(sketch.suits, goals))]
-    draft.control(
-        st.selectbox, "Response", current, draft.set_response, options=options, help="The column to explain or predict."
-    )
+    help = "The column to explain or predict."
+    if draft.page == "logistic":
+        help += " For a count of successes, first name its Trials under Weights and clusters."
+    draft.control(st.selectbox, "Response", current, draft.set_response, options=options, help=help)
 
 
 def _model(draft: Draft, models: Sequence[str]) -> dict[str, Any]:

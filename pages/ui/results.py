@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from functools import partial
 
+import plotly.graph_objects as go
 import streamlit as st
 
 from linearlab.figures.checks import fit_chart
@@ -10,7 +11,8 @@ from linearlab.figures.estimates import forest, penalty_charts
 from linearlab.fitting import Fit
 from linearlab.model.description import equation_text, statistics_table, term_table
 from linearlab.model.sentences import sentences
-from pages.ui.charts import show
+from pages.ui.assumptions import warn_of_missing_codes
+from pages.ui.charts import show_row
 from pages.ui.check_panels import checks_panel, diagnosis_of, failed_checks
 from pages.ui.comparison_panel import comparison_panel
 from pages.ui.effect_panels import effects_panel, show_estimates, tests_panel
@@ -21,6 +23,7 @@ from pages.ui.session import about
 from pages.ui.text import explained_errors, literal, show_findings
 
 Panel = Callable[[Fit], None]
+_LETTERS_IN_HALF_A_PAGE = 64
 
 
 def show_results(fit: Fit, page: str, own_panels: Mapping[str, Panel]) -> None:
@@ -28,6 +31,7 @@ def show_results(fit: Fit, page: str, own_panels: Mapping[str, Panel]) -> None:
     overview, *effects = sentences(fit.model)
     st.markdown(f"**{literal(overview)}**\n" + "".join(f"\n- {literal(sentence)}" for sentence in effects))
     show_findings(finding for finding in fit.findings if finding.code != "event")
+    warn_of_missing_codes(fit)
     verdict = st.container()
     panels: dict[str, Panel] = {
         "Summary": _summary,
@@ -46,18 +50,22 @@ def show_results(fit: Fit, page: str, own_panels: Mapping[str, Panel]) -> None:
         failed_checks(fit, page)
 
 
+def _needs_full_width(estimates: go.Figure) -> bool:
+    """The forest plot's labels stand beside its axis, which has to hold its title."""
+    label = max(map(len, estimates.layout.yaxis.ticktext))
+    return label + max(len(estimates.layout.xaxis.title.text), 32) > _LETTERS_IN_HALF_A_PAGE
+
+
 def _summary(fit: Fit) -> None:
     model = fit.model
     figures = about(fit, "summary", lambda: {"forest": forest(model, most=20), "fit": fit_chart(diagnosis_of(fit))})
-    figures = {name: figure for name, figure in figures.items() if figure}
-    for column, (name, figure) in zip(st.columns(len(figures) or 1), figures.items(), strict=False):
-        with column:
-            show(figure, name)
+    estimates = figures["forest"]
+    is_wide = estimates is not None and _needs_full_width(estimates)
+    show_row({"forest": estimates} if is_wide else figures)
     show_estimates(term_table(model), model)
-    if paths := penalty_charts(fit):
-        for column, figure, name in zip(st.columns(len(paths)), paths, ("path", "penalty-error"), strict=False):
-            with column:
-                show(figure, name)
+    if is_wide:
+        show_row({"fit": figures["fit"]})
+    show_row(dict(zip(("path", "penalty-error"), penalty_charts(fit), strict=False)))
     left, right = st.columns([3, 2])
     with left:
         st.markdown("**Fitted equation**")

@@ -125,3 +125,20 @@ def test_an_upload_gets_a_proposal_with_its_lost_rows_in_view(open_page):
 def test_a_table_with_no_suitable_response_says_so(open_page):
     page = open_page("logistic", upload(pd.DataFrame({"a": np.linspace(0, 1, 50), "b": np.linspace(0, 1, 50) ** 2})))
     assert "needs a column with two classes" in page.words
+    assert page.labelled("Explain a number")
+
+
+def test_successes_out_of_trials_need_no_column_of_classes(open_page):
+    dose, tried = np.linspace(-2, 2, 30), np.random.default_rng(0).integers(40, 90, 30)
+    died = np.random.default_rng(1).binomial(tried, 1 / (1 + np.exp(-dose)))
+    page = open_page("logistic", upload(pd.DataFrame({"dose": dose, "tried": tried, "died": died})))
+    page.labelled("Successes").set_value("died").run().labelled("Out of").set_value("tried").run()
+    assert (spec_of(page).formula, spec_of(page).trials) == ("died ~ dose", "tried")
+    assert "forest" in page.charts
+
+
+def test_a_missing_code_that_is_fitted_as_a_number_gets_a_warning(open_page):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(20, 3, (200, 3)), columns=["heat", "damp", "y"])
+    page = open_page("regression", upload(frame.assign(heat=frame.heat.mask(frame.index < 9, -999))))
+    assert "'-999' may stand for a missing value in 'heat'" in page.words
+    assert not page.labelled("Predictors").set_value(["damp"]).run().warning
