@@ -113,7 +113,7 @@ def test_an_address_that_is_no_scheduler():
 def test_without_the_extra(monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "distributed", None)
     result = CliRunner().invoke(main, ["fit", str(tmp_path), "y ~ x"])
-    assert result.exit_code == 1 and "pip install 'linearlab[dask]'" in " ".join(result.stderr.split())
+    assert result.exit_code == 1 and "pip install '.[dask]'" in " ".join(result.stderr.split())
 
 
 def test_a_fit_in_memory_does_not_import_dask():
