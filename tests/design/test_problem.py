@@ -139,7 +139,7 @@ def test_codes_kept_as_text_are_categories(frame):
     assert len(ll.fit(coded, "y ~ area").coefficients) == 25
 
 
-@pytest.mark.parametrize("decimals", [4, 8])
+@pytest.mark.parametrize("decimals", [4, 6])
 @pytest.mark.parametrize("response, model", [("y", "linear"), ("sick", "logistic")])
 def test_a_rounded_total_is_named(frame, response, model, decimals):
     fit = ll.fit(frame.assign(total=(frame.x + frame.t).round(decimals)), f"{response} ~ x + t + total", model=model)

@@ -85,7 +85,7 @@ def test_units_and_origins_change_no_test(model):
 
 @pytest.mark.parametrize("model", ALL)
 def test_a_redundant_column_is_named_and_changes_nothing(model):
-    frame = synthetic(400).assign(both=lambda data: 0.1 * data.x - 3.7 * data.z + 2, flat=0.1)
+    frame = synthetic(400).assign(both=lambda data: (0.1 * data.x - 3.7 * data.z + 2).round(7), flat=0.1)
     plain, padded = fit(frame, model), fit(frame, model, "x + z + both + flat + g")
     assert_same(padded.coefficients.loc[plain.coefficients.index], plain.coefficients)
     assert padded.coefficients.filter(regex="both|flat", axis=0).isna().all(axis=None)

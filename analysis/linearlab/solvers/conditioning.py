@@ -6,6 +6,8 @@ from functools import partial
 import numpy as np
 
 from linearlab.design.block import Block
+from linearlab.design.encoding import Encoding
+from linearlab.design.formula import Variable
 from linearlab.design.layout import Design
 from linearlab.design.rows import Array, weighted
 from linearlab.findings import InputError
@@ -16,6 +18,10 @@ _WEAK = 1e-3
 # A remainder this small is rounding error: against the column itself, or against the sum that formed it.
 _NOTHING_LEFT = 1e-10
 _ROUNDING = 1e-14
+# A plain column that is a simple sum of others may have been rounded when saved, so it gets R's looser limit.
+# Powers and interactions can rightly lie closer.
+_NOTHING_LEFT_OF_TOTAL = 1e-7
+_SIMPLE_SUM = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,9 +46,12 @@ def conditioned(design: Design, centre: float = 0.0) -> tuple[Conditioned, Array
     gram, sums, squares = design.total(partial(_normal_equations, centre))
     lengths = np.sqrt(gram.diagonal())
     written_lengths = lengths + np.abs(design.layout.centre) * lengths[0]
+    is_plain = np.array(_is_plain(design.layout.encoding))
     for _ in range(design.width + 2):
         basis = design.layout.basis
-        noise = np.maximum(_NOTHING_LEFT * lengths[kept], _ROUNDING * written_lengths @ np.abs(basis))
+        is_total = is_plain[kept] & (lengths @ np.abs(basis) < _SIMPLE_SUM * lengths[kept])
+        nothing = np.where(is_total, _NOTHING_LEFT_OF_TOTAL, _NOTHING_LEFT) * lengths[kept]
+        noise = np.maximum(nothing, _ROUNDING * written_lengths @ np.abs(basis))
         aliased = np.sqrt(gram.diagonal()) <= noise
         if aliased.any():
             null = np.vstack([null, basis.T[aliased]])
@@ -59,6 +68,12 @@ def conditioned(design: Design, centre: float = 0.0) -> tuple[Conditioned, Array
         design = Design(design.source, design.layout.mixing(weak, mixtures))
         gram, sums, squares = design.total(partial(_normal_equations, centre))
     return Conditioned(design, kept, null), gram, sums, squares
+
+
+def _is_plain(encoding: Encoding) -> list[bool]:
+    """For each column, whether it is a centred column of the table as it stands."""
+    plain = [len(t.variables) == 1 and t.variables[0] == Variable(t.variables[0].column) for t in encoding.terms]
+    return [encoding.intercept and plain[column.term] for column in encoding.columns]
 
 
 def _normal_equations(centre: float, block: Block) -> tuple[Array, Array, float]:

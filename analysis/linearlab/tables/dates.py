@@ -40,7 +40,7 @@ def date_readings(texts: pa.Array, forced: bool) -> Readings:
     times = pc.replace_substring_regex(lower, r"^[^:]*?([ t,]+\d\d?:\d\d|$)", r"\1", max_replacements=1)
     # Timestamps seldom repeat, but their days and their times do.
     (days, day_codes), (times, time_codes) = (distinct(pa.chunked_array([part])) for part in (days, times))
-    time = np.where(matches(times, _TIME), _time_of_day(parts(times, _TIME)), np.timedelta64("NaT"))[time_codes]
+    time = np.where(matches(times, _TIME), _time_of_day(parts(times, _TIME)), np.timedelta64("NaT", "us"))[time_codes]
     return Readings({order: dates[day_codes] + time for order, dates in _days(days, forced).items()})
 
 
@@ -84,9 +84,9 @@ def _number(texts: pa.Array) -> np.ndarray:
 
 def _dates(year: np.ndarray, month: np.ndarray, day: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     months = ((year - 1970) * 12 + month - 1).astype(int).astype("datetime64[M]")
-    days = months.astype("datetime64[D]") + (day - 1).astype(int)
+    days = months.astype("datetime64[D]") + (day - 1).astype(int).astype("timedelta64[D]")
     exists = wanted & (year >= 1000) & (month >= 1) & (month <= 12) & (days.astype("datetime64[M]") == months)
-    return np.where(exists, days, np.datetime64("NaT")).astype("datetime64[us]")
+    return np.where(exists, days, np.datetime64("NaT", "D")).astype("datetime64[us]")
 
 
 def _time_of_day(part: dict[str, pa.Array]) -> np.ndarray:
