@@ -17,7 +17,7 @@ from linearlab.solvers.likelihood import Evaluation, Glm, Likelihood, Objective
 from linearlab.solvers.newton import FAR, Effort, Iterate, Ridge, iterates, minimise
 
 _SAMPLE_ROWS = 32_000
-_WORTH_ROUNDING = 16
+_WORTH_ROUNDING = 16  # With fewer coefficients, building blocks is a small part of a pass.
 _MOST_REFINEMENTS = 14
 _STEADYING_ROWS = 2  # The sample's fit is pulled to zero by this many rows' information, in case it is separated.
 
