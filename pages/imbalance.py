@@ -11,6 +11,7 @@ from pages.ui.form import fitted, model_form
 from pages.ui.ideas import imbalance_ideas
 from pages.ui.latest import keep_for_scoring
 from pages.ui.session import current_table
+from pages.ui.tabs import show_tabs
 from pages.ui.text import explained_errors, show_findings, show_heading
 from pages.ui.workbench.bench import Bench, column_bench, model_bench
 from pages.ui.workbench.panels import calibration_panel, headline, rebalancing_panel
@@ -38,10 +39,7 @@ def show_bench(bench: Bench) -> None:
         if bench.fit:
             warn_of_missing_codes(bench.fit)
     names = list(PANELS) if bench.fit else ["Threshold", "Calibration"]
-    for name, tab in zip(names, st.tabs(names, key=f"tabs-imbalance-{len(names)}", on_change="rerun"), strict=True):
-        if tab.open:
-            with tab, explained_errors():
-                PANELS[name](bench)
+    show_tabs({name: PANELS[name] for name in names}, bench, f"tabs-imbalance-{len(names)}")
     show_findings(finding for finding in findings if finding.severity == "info")
     if bench.fit:
         keep_for_scoring(bench.decided)

@@ -13,6 +13,7 @@ from pages.ui.form import fitted, model_form
 from pages.ui.ideas import lda_ideas
 from pages.ui.latest import keep_for_scoring
 from pages.ui.session import current_table, set_table
+from pages.ui.tabs import show_tabs
 from pages.ui.text import explained_errors, show_findings, show_heading
 
 PANELS = {
@@ -37,7 +38,4 @@ with explained_errors():
         set_table(table)  # Or else Imbalance would open on its own example.
         restore_form(table, "imbalance", fit.spec)
         st.switch_page("pages/imbalance.py")
-    for tab, panel in zip(st.tabs(list(PANELS), key="tabs-lda", on_change="rerun"), PANELS.values(), strict=True):
-        if tab.open:
-            with tab, explained_errors():
-                panel(fit)
+    show_tabs(PANELS, fit, "tabs-lda")

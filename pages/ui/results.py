@@ -20,7 +20,8 @@ from pages.ui.export_panel import export_panel
 from pages.ui.latest import keep_for_scoring
 from pages.ui.printed import show_printed
 from pages.ui.session import about
-from pages.ui.text import explained_errors, literal, show_findings
+from pages.ui.tabs import show_tabs
+from pages.ui.text import literal, show_findings
 
 Panel = Callable[[Fit], None]
 _LETTERS_IN_HALF_A_PAGE = 64
@@ -42,10 +43,7 @@ def show_results(fit: Fit, page: str, own_panels: Mapping[str, Panel]) -> None:
         **own_panels,
         "Export": export_panel,
     }
-    for tab, panel in zip(st.tabs(list(panels), key=f"tabs-{page}", on_change="rerun"), panels.values(), strict=True):
-        if tab.open:
-            with tab, explained_errors():
-                panel(fit)
+    show_tabs(panels, fit, f"tabs-{page}")
     with verdict:  # Filled last, so that the answer does not wait for the checks.
         failed_checks(fit, page)
 

@@ -10,14 +10,6 @@ import linearlab as ll
 DATA = Path(__file__).parents[2] / "data"
 
 
-def download(page, label, folder):
-    with page.expect_download() as started:
-        page.get_by_role("button", name=label).click()
-    path = folder / started.value.suggested_filename
-    started.value.save_as(path)
-    return path
-
-
 def test_a_dragged_threshold_is_exported_and_scores_a_later_file(dashboard, browser, tmp_path, monkeypatch):
     page = dashboard.open("/imbalance")
     page.get_by_role("slider", name="Threshold").press("PageDown")
@@ -25,7 +17,7 @@ def test_a_dragged_threshold_is_exported_and_scores_a_later_file(dashboard, brow
     page.wait_for_timeout(500)
     dashboard.settle()
     dashboard.tab("Export")
-    saved, script, report = (download(page, label, tmp_path) for label in ("Model", "Python script", "Report"))
+    saved, script, report = (dashboard.download(label, tmp_path) for label in ("Model", "Python script", "Report"))
     model = ll.load_model(saved)
     monkeypatch.chdir(DATA)
     assert model.decision.policy.rule == "manual"
@@ -36,7 +28,7 @@ def test_a_dragged_threshold_is_exported_and_scores_a_later_file(dashboard, brow
     dashboard.open("/score")
     dashboard.upload([saved, tmp_path / "later.csv"])
     expect(page.get_by_text("'protocol' is 'quic'").first).to_be_visible()
-    scored = pd.read_csv(download(page, "Download scored rows", tmp_path))
+    scored = pd.read_csv(dashboard.download("Download scored rows", tmp_path))
     assert list(scored["probability"]) == pytest.approx(list(model.predict(later)["probability"]), nan_ok=True)
     dashboard.tab("Threshold")
     expect(page.get_by_role("slider", name="Threshold")).to_be_visible()

@@ -62,7 +62,7 @@ def compare_rebalancing(fit: Fit, policy: Policy, ratio: float, progress: Progre
     policy, rows = policy.changed(recalibrate=False, frozen=False), fit.problem.rows
     specs = {name: fit.spec.changed(rebalance=method, ratio=ratio) for method, name in METHODS.items()}
     if policy.miss_cost and policy.alarm_cost and policy.miss_cost != policy.alarm_cost:
-        negatives, positives = np.bincount(rows.y, rows.weights)
+        negatives, positives = rows.class_weights()
         odds = negatives * policy.alarm_cost / (positives * policy.miss_cost)
         specs[COST_WEIGHTS] = fit.spec.changed(rebalance="weights", ratio=odds if negatives >= positives else 1 / odds)
 

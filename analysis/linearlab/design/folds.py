@@ -5,6 +5,8 @@ import numpy as np
 from linearlab.design.rows import Array, Rows
 from linearlab.findings import InputError
 
+FOLDS = 5
+
 
 def balanced_folds(rows: Rows, count: int) -> Array:
     """A fold number for each row, the same every time; -1 for rows that are left out. A cluster stays whole."""

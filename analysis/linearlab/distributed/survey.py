@@ -137,7 +137,7 @@ def _survey(whole: Request, quota: int, place: str, frame: pd.DataFrame) -> _Sur
         filled=values.filled,
         levels=levels,
         orders={column: factorized(frame[column])[1] for column in categoricals},
-        class_weights=np.bincount(rows.y, rows.weights) if request.has_classes else None,
+        class_weights=rows.class_weights() if request.has_classes else None,
         tally=None if request.has_classes else Tally.of(rows.y, rows.trials),
         sample=replace(sample, frequency=sample.counts),
         order=order_of(rows),

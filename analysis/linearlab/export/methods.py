@@ -8,6 +8,7 @@ import numpy as np
 
 from linearlab.decisions.rules import percent
 from linearlab.decisions.validation import folds_of
+from linearlab.design.folds import FOLDS
 from linearlab.findings import counted, quoted
 from linearlab.fitting import Fit
 from linearlab.inference.coefficients import needs_profile
@@ -15,7 +16,6 @@ from linearlab.inference.covariance import BOOTSTRAP_ROWS
 from linearlab.model import wording
 from linearlab.model.decision import Policy
 from linearlab.solvers.families import estimates_dispersion
-from linearlab.solvers.penalised import FOLDS
 
 _LIBRARIES = {
     "linearlab": "Linear Lab",

@@ -7,6 +7,7 @@ import pandas as pd
 
 from linearlab.design.problem import Problem
 from linearlab.findings import InputError
+from linearlab.fitting.rebalance import rebalanced
 from linearlab.solvers.absolute import residuals_of
 from linearlab.solvers.descent import Descent
 from linearlab.solvers.estimate import Estimate
@@ -35,8 +36,6 @@ def descended(problem: Problem, exact: Estimate) -> tuple[Estimate, pd.DataFrame
 
 def terrain_of(problem: Problem, exact: Estimate) -> Terrain:
     if problem.spec.rebalance:
-        from linearlab.fitting.rebalance import rebalanced
-
         problem = rebalanced(problem)
     columns = replace(exact.columns, design=exact.design.on(problem.rows))
     return Terrain(replace(exact, columns=columns), is_absolute=problem.spec.method == "lad")

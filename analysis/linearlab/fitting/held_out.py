@@ -4,15 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from linearlab.design.folds import balanced_folds
+from linearlab.design.folds import FOLDS, balanced_folds
 from linearlab.design.problem import Problem
 from linearlab.design.rows import Array
 from linearlab.findings import InputError
 from linearlab.fitting.assembly import equation_of
 from linearlab.fitting.estimation import estimate, linear_predictors
 from linearlab.solvers.estimate import Estimate
-
-FOLDS = 5
 
 
 def held_out_means(problem: Problem, like: Estimate | None = None) -> Array:

@@ -42,10 +42,6 @@ class Sketch:
     missing: float
     is_whole: bool
 
-    @property
-    def is_usable(self) -> bool:
-        return self.role in ("number", "label", "date")
-
     def suits(self, goal: Goal) -> bool:
         is_classes = self.role == "label" or (self.role == "number" and (self.is_whole or self.distinct == 2))
         if goal in ("two_classes", "classes"):

@@ -23,7 +23,7 @@ def rebalanced(problem: Problem) -> Problem:
     spec, rows = problem.spec, problem.rows
     if spec.link_name != "logit":
         raise InputError("Rebalancing can be undone only with the logit link. Leave out one of the two.")
-    before = np.bincount(rows.y, rows.weights, 2)
+    before = rows.class_weights(2)
     rare_class = int(before[1] <= before[0])
     rare, growth = rows.y == rare_class, before.max() / before.min() / spec.ratio
     rng = np.random.default_rng(0)
@@ -45,7 +45,7 @@ def rebalanced(problem: Problem) -> Problem:
         priors = spec.priors or dict(zip(problem.response.classes, before.tolist(), strict=True))
         return replace(problem, source=rows, spec=spec.changed(priors=priors))
     # The offset absorbs the change in the odds, which leaves the coefficients at the real prevalence.
-    after = np.bincount(rows.y, rows.weights, 2)
+    after = rows.class_weights(2)
     shift = np.full(rows.size, np.log(after[1] / after[0] * before[0] / before[1]))
     return replace(problem, source=replace(rows, offset=shift if rows.offset is None else rows.offset + shift))
 

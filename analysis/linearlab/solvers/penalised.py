@@ -10,7 +10,7 @@ from functools import reduce
 import numpy as np
 
 from linearlab.design.block import Block
-from linearlab.design.folds import balanced_folds
+from linearlab.design.folds import FOLDS, balanced_folds
 from linearlab.design.layout import Design
 from linearlab.design.rows import Array, Rows
 from linearlab.design.threads import add
@@ -22,7 +22,6 @@ from linearlab.solvers.maximum_likelihood import NotConverged
 from linearlab.solvers.newton import Loss
 from linearlab.solvers.proximal import Quadratic, Task, WideTask, dense_loss
 
-FOLDS = 5
 _PATH_STEPS = 40
 _PATIENCE = 6  # The path ends once the held-out error has failed to improve for this many penalties.
 
