@@ -122,7 +122,7 @@ class Block:
         """The sums of each column's squares and of its fourth powers, over the rows that are not left out."""
         present, squares = (self.rows.weights > 0).astype(float), np.square(self.dense)
         coded = [f.sums(np.array([f.scaled(present), f.scaled(f.scaled(f.scaled(present)))])) for f in self.coded]
-        dense = [squares @ present, np.square(squares, out=squares) @ present]
+        dense = [np.dot(squares, present), np.dot(np.square(squares, out=squares), present)]
         return np.hstack([*coded, dense])[:, self.index]
 
     def matrix(self) -> Array:
@@ -131,16 +131,17 @@ class Block:
 
 
 def _product(vectors: Array, matrix: Array) -> Array:
-    """In the matrix's precision, so that it is never copied."""
-    return (vectors.astype(matrix.dtype, copy=False) @ matrix).astype(float, copy=False)
+    """In the matrix's precision, so that it is never copied. For a small result, `@` would keep Python's lock."""
+    return np.dot(vectors.astype(matrix.dtype, copy=False), matrix).astype(float, copy=False)
 
 
 def _dense_gram(dense: Array, weights: Array) -> Array:
     """With few columns, BLAS is up to twice as quick on small tiles of one triangle as on the whole product."""
     width, rows = dense.shape
+    weights = weights if is_ones(weights) else weights.astype(dense.dtype, copy=False)
     if width > _MOST_TILED or rows % TILE_ROWS or rows <= TILE_ROWS:
         scaled = dense if is_ones(weights) else dense * np.sqrt(weights)
-        return scaled @ scaled.T
+        return _product(scaled, scaled.T)
     gram, tiles = np.zeros((width, width)), dense.reshape(width, -1, TILE_ROWS).transpose(1, 2, 0)
     for start in range(0, width, _TILE_COLUMNS):
         stop = min(start + _TILE_COLUMNS, width)

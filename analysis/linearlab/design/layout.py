@@ -142,24 +142,38 @@ class Layout:
         chosen[columns] = len(self.slots) + len(self.mix) + np.arange(len(columns))
         return replace(self, chosen=chosen, mix=np.vstack([self.mix, mixtures @ self.basis.T]))
 
+    @property
+    def block_width(self) -> int:
+        return self.dense_width + len(self.mix)
+
     def block(self, rows: Rows, space: Array | None = None) -> Block:
-        dense = np.empty((self.dense_width + len(self.mix), rows.size)) if space is None else space[:, : rows.size]
-        outputs = zip(dense, self.centre[self._is_dense].tolist(), strict=False)
+        """`space`, if given, is a flat array to build it in."""
+        shape = self.block_width, rows.size
+        with np.errstate(all="ignore"):
+            columns, coded = self._columns(rows)
+            dense = np.empty(shape) if space is None else space.reshape(shape)
+            plain = dense[: self.dense_width]
+            if columns:  # Two calls for all the columns: threads that make many short ones queue for Python's lock.
+                np.concatenate(columns, out=plain.reshape(-1))
+                plain -= self.centre[self._is_dense, None].astype(dense.dtype)
+            if len(self.mix):
+                dense[self.dense_width :] = Block(rows, plain, coded, self.slots).times(self.mix)
+        return Block(rows, dense, coded, self._index)
+
+    def _columns(self, rows: Rows) -> tuple[list[Array], tuple[Coded, ...]]:
+        columns: list[Array] = []
         coded: list[Coded] = []
         for plan in self.plans:
             codes = plan.cell_codes(rows) if plan.factors else None
             for values in self._products(plan, rows):
-                if codes is not None and plan.is_coded:
+                if codes is None:
+                    columns.append(ones(rows.size) if values is None else values)
+                elif plan.is_coded:
                     start = coded[-1].slots.stop if coded else 0
                     coded.append(Coded(slice(start, start + plan.slots), codes, values))
-                    continue
-                for cell in plan.cells:
-                    column = values if codes is None else codes == cell if values is None else values * (codes == cell)
-                    output, centre = next(outputs)
-                    np.subtract(ones(rows.size) if column is None else column, centre, out=output)
-        if len(self.mix):
-            dense[self.dense_width :] = Block(rows, dense[: self.dense_width], tuple(coded), self.slots).times(self.mix)
-        return Block(rows, dense, tuple(coded), self._index)
+                else:
+                    columns += [codes == cell if values is None else values * (codes == cell) for cell in plan.cells]
+        return columns, tuple(coded)
 
     @cached_property
     def _index(self) -> Array:
@@ -206,16 +220,15 @@ class Design:
     def on(self, source: RowSource) -> "Design":
         return Design(source, self.layout)
 
-    def rounded(self) -> "Design":
-        """Built once, in single precision: half the columns' memory, for passes that are several times quicker."""
-        layout, parts = self.layout, self.rows.slices(self.layout.block_rows)
-        space = np.empty((len(parts), layout.dense_width + len(layout.mix), layout.block_rows), np.float32)
+    def held(self, precision: type[np.floating] = np.float64) -> "Design":
+        """With its blocks built once. In single precision they take half the columns' memory, and half the time."""
+        rows, layout, width = self.rows, self.layout, self.layout.block_width
+        space = np.empty(rows.size * width, precision)
 
-        def build(number: int) -> list[Block]:
-            with np.errstate(over="ignore"):
-                return [layout.block(self.rows.take(parts[number]), space[number])]
+        def build(part: slice) -> list[Block]:
+            return [layout.block(rows.take(part), space[part.start * width : part.stop * width])]
 
-        return replace(self, built=sum_over(build, range(len(parts))))
+        return replace(self, built=sum_over(build, rows.slices(layout.block_rows)))
 
     def total(self, statistic: Callable[[Block], Total]) -> Total:
         if self._kept:
@@ -239,12 +252,8 @@ class Design:
     @cached_property
     def _kept(self) -> Sequence[Block]:
         """A small design's blocks are built once."""
-        rows, layout = self.source, self.layout
-        if self.built or not isinstance(rows, Rows) or rows.size * (layout.dense_width + 8) > _KEPT_CELLS:
-            return self.built
-        if rows.size <= layout.block_rows:
-            return [layout.block(rows)]
-        return sum_over(lambda part: [layout.block(rows.take(part))], rows.slices(layout.block_rows))
+        is_small = isinstance(self.source, Rows) and self.source.size * (self.layout.dense_width + 8) <= _KEPT_CELLS
+        return self.held().built if is_small and not self.built else self.built
 
 
 def _of_block(statistic: Callable[[Block], Total], layout: Layout, rows: Rows) -> Total:

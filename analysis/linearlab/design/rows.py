@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any, Protocol, Self
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,16 @@ from linearlab.design.threads import Total, sum_over
 from linearlab.findings import InputError
 
 Array = NDArray[Any]
+
+
+class ResponseSums(NamedTuple):
+    observations: float
+    weight: float
+    total: float
+
+    @property
+    def mean(self) -> float:
+        return self.total / self.weight
 
 
 class RowSource(Protocol):
@@ -58,6 +68,10 @@ class Rows:
             return self.weights
         present = self.weights > 0
         return present * (1.0 if self.frequency is None else self.frequency)
+
+    def response_sums(self) -> "ResponseSums":
+        weight, total = _sum(self.weights), _sum(weighted(self.y, self.weights))
+        return ResponseSums(_sum(self.counts), weight, total)
 
     @cached_property
     def preview(self) -> "Rows":
@@ -134,10 +148,14 @@ def not_all_finite(columns: Mapping[str, Array]) -> list[str]:
 
     def among(names: list[str]) -> list[str]:
         with np.errstate(all="ignore"):
-            return [name for name in names if not np.isfinite(columns[name] @ columns[name])]
+            return [name for name in names if not np.isfinite(np.dot(columns[name], columns[name]))]
 
-    is_large = sum(map(len, columns.values())) > 2**20
-    return sum_over(among, [[name] for name in columns] if is_large else [list(columns)])
+    names, batch = list(columns), 2**21 // max([1, *map(len, columns.values())]) + 1
+    return sum_over(among, [names[start : start + batch] for start in range(0, len(names) or 1, batch)])
+
+
+def response_sums(source: RowSource) -> ResponseSums:
+    return source.without_predictors().total(Rows.response_sums, 2**19)
 
 
 def in_memory(source: RowSource) -> Rows:
@@ -162,6 +180,10 @@ def ones(size: int) -> Array:
 
 def is_ones(weights: Array) -> bool:
     return weights.strides == (0,) and weights[:1].sum() == 1
+
+
+def _sum(values: Array) -> float:
+    return float(len(values) if is_ones(values) else values.sum())
 
 
 def weighted(values: Array, weights: Array) -> Array:

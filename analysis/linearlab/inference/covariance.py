@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from linearlab.design.block import Block
-from linearlab.design.rows import Array, Rows, weighted
+from linearlab.design.rows import Array, response_sums, weighted
 from linearlab.design.threads import sum_over
 from linearlab.findings import InputError
 from linearlab.solvers.absolute import Stacked, median_shift, residuals_of
@@ -36,7 +36,7 @@ class Covariance:
 
 
 def covariance_of(spec: Spec, estimate: Estimate) -> Covariance:
-    n = estimate.design.source.without_predictors().total(_observations, 2**17)
+    n = response_sums(estimate.design.source).observations
     df_resid, root = n - len(estimate.beta), estimate.root
     if root is None or spec.rebalance:
         return Covariance(n, df_resid, None)
@@ -69,10 +69,6 @@ def covariance_of(spec: Spec, estimate: Estimate) -> Covariance:
     return Covariance(
         n, df_resid, dispersion, factor, df, blind=root @ _root(root.T @ blind @ root) if blind.any() else None
     )
-
-
-def _observations(rows: Rows) -> float:
-    return float(rows.counts.sum())
 
 
 def _root(matrix: Array) -> Array:

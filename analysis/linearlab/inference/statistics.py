@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import chdtrc, fdtrc, gammaln, xlog1py, xlogy
 
 from linearlab.design.problem import Problem
-from linearlab.design.rows import Rows, weighted
+from linearlab.design.rows import Rows, response_sums, weighted
 from linearlab.inference.covariance import Covariance
 from linearlab.solvers.estimate import Estimate
 from linearlab.solvers.families import estimates_dispersion
@@ -23,7 +23,7 @@ def model_statistics(problem: Problem, estimate: Estimate, covariance: Covarianc
     """Only the figures that apply to this model are present."""
     spec, n = problem.spec, covariance.n
     responses = problem.source.without_predictors()
-    weight, total = responses.total(_weight_and_total, _BLOCK_ROWS)
+    _, weight, total = response_sums(responses)
     figures: dict[str, Any] = {"n": round(n), "clusters": covariance.clusters}
     if problem.response.is_binary or spec.trials:
         figures["events"] = round(responses.total(_events, _BLOCK_ROWS))
@@ -74,12 +74,8 @@ def _present(figures: dict[str, Any]) -> dict[str, float]:
     return {name: v if isinstance(v, int) else float(v) for name, v in figures.items() if v is not None}
 
 
-def _weight_and_total(rows: Rows) -> tuple[float, float]:
-    return float(rows.weights.sum()), float(weighted(rows.y, rows.weights).sum())
-
-
 def _events(rows: Rows) -> float:
-    return float(np.sum(rows.y * rows.counts * (1 if rows.trials is None else rows.trials)))
+    return float(np.sum(weighted(rows.y if rows.trials is None else rows.y * rows.trials, rows.counts)))
 
 
 def _log_likelihood(spec: Spec, responses: Any, estimate: Estimate, n: float, weight: float) -> float | None:

@@ -83,9 +83,8 @@ def _normal_equations(centre: float, block: Block) -> tuple[Array, Array, float]
     return block.gram(rows.weights), block.sums(scores), float(scores @ target)
 
 
-def is_sound(design: Design) -> bool:
-    """Whether the columns can be used as they are."""
-    gram = design.total(gram_of)
+def is_sound(design: Design, gram: Array) -> bool:
+    """Whether the columns, whose X'WX this is, can be used as they are."""
     lengths = np.sqrt(gram.diagonal())
     varies = lengths > _ROUNDING * np.abs(design.layout.centre) * lengths[0]
     return bool(varies.all()) and is_well_conditioned(gram)

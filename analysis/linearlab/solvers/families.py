@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from scipy.special import entr, log_ndtr
 
-from linearlab.design.rows import Array
+from linearlab.design.rows import Array, ones
 from linearlab.options import Link
 from linearlab.solvers.likelihood import Glm, Pointwise
 from linearlab.solvers.links import INVERSES
@@ -47,10 +47,11 @@ def glm_of(spec: Spec, theta: float = np.inf) -> Glm:
         name, options = "NegativeBinomial", {"alpha": 1 / theta}
     has_units = link in ("identity", "inverse", "sqrt")
     family = getattr(families, name)(link=getattr(families.links, _LINKS[link])(), check_link=False, **options)
+    general = partial(_general, family, link, mean_range(spec))
     return Glm(
         family,
         link,
-        formulas=_TAILORED.get(link) or partial(_general, family, link, mean_range(spec)),
+        formulas=_squares if spec.is_least_squares else _TAILORED.get(link, general),
         is_bounded=has_units or (name, link) == ("Binomial", "log"),
         can_separate=name not in ("Gaussian", "Gamma", "InverseGaussian") and not has_units,
         has_units=has_units,
@@ -79,13 +80,17 @@ def _general(family: Any, link: Link, bounds: tuple[float, float], y: Array, eta
     return Pointwise(mean, variance, loss, factor * (y - mean), factor * slope)
 
 
+def _squares(y: Array, eta: Array) -> Pointwise:
+    residuals = y - eta
+    return Pointwise(eta, ones(len(y)), residuals * residuals / 2, residuals, ones(len(y)))
+
+
 def _logit(y: Array, eta: Array) -> Pointwise:
-    capped = np.minimum(eta, 600)
-    odds = np.exp(capped)
+    odds = np.exp(np.minimum(eta, 600))
     total = odds + 1
     mean = odds / total
     variance = mean / total + _TINY
-    loss = np.log(total) + (eta - capped) - y * eta
+    loss = np.maximum(np.log(total), eta) - y * eta
     return Pointwise(mean, variance, _less_entropy(loss, y), y - mean, variance)
 
 

@@ -99,10 +99,10 @@ def iterates(
         point, value, previous_size = point + step, trial, size
 
 
-def minimise(loss: Loss, start: Array, reach: Array, effort: Effort, inverse: Array | None = None) -> Iterate | None:
+def minimise(loss: Loss, start: Array, reach: Array, effort: Effort, value: Evaluation | None = None) -> Iterate | None:
     """The last iterate, converged or not; None if the start is not valid."""
     last = None
-    for last in iterates(loss, start, reach, effort, inverse):  # noqa: B007
+    for last in iterates(loss, start, reach, effort, value=value):  # noqa: B007
         pass
     return last
 
@@ -148,6 +148,9 @@ class Ridge:
     strength: Array
 
     def __call__(self, beta: Array, curvature: bool) -> Evaluation:
-        value, pull = self.loss(beta, curvature), self.strength * beta
+        return self.added_to(self.loss(beta, curvature), beta)
+
+    def added_to(self, value: Evaluation, beta: Array) -> Evaluation:
+        pull = self.strength * beta
         hessian = None if value.hessian is None else value.hessian + np.diag(self.strength)
         return Evaluation(value.loss + pull @ beta / 2, value.gradient + pull, hessian, value.pearson)

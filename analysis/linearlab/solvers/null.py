@@ -7,7 +7,7 @@ import numpy as np
 from linearlab.design.block import Block
 from linearlab.design.encoding import Encoding, Term
 from linearlab.design.layout import Design, Layout
-from linearlab.design.rows import Array, Rows, RowSource, weighted
+from linearlab.design.rows import Array, Rows, RowSource, response_sums, weighted
 from linearlab.solvers.conditioning import Conditioned
 from linearlab.solvers.estimate import Estimate
 from linearlab.solvers.likelihood import Glm, Likelihood, Objective
@@ -39,14 +39,15 @@ def _intercepts(design: Design, likelihood: Likelihood) -> Array:
     if not isinstance(likelihood, Glm):
         counts = design.rows.weights
         return np.log(counts[1:] / counts[0])
-    is_log = likelihood.link == "log"
-    weight, response, offset = design.total(partial(_totals, is_log))
-    shift = np.log(offset / weight) if is_log else offset / weight
-    return np.array([likelihood.family.link(np.array(response / weight)) - shift])
+    sums, shift = response_sums(design.source), 0.0
+    if design.source.preview.offset is not None:
+        is_log = likelihood.link == "log"
+        shift = design.total(partial(_total_offset, is_log)) / sums.weight
+        shift = np.log(shift) if is_log else shift
+    return np.array([likelihood.family.link(np.array(sums.mean)) - shift])
 
 
-def _totals(is_log: bool, block: Block) -> Array:
-    rows = block.rows
-    offset = np.zeros(rows.size) if rows.offset is None else rows.offset
-    offset = np.exp(offset) if is_log else offset
-    return np.array([rows.weights.sum(), weighted(rows.y, rows.weights).sum(), weighted(offset, rows.weights).sum()])
+def _total_offset(is_log: bool, block: Block) -> float:
+    offset = block.rows.offset
+    assert offset is not None
+    return weighted(np.exp(offset) if is_log else offset, block.rows.weights).sum()

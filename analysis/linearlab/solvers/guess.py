@@ -1,0 +1,49 @@
+"""A first guess at the coefficients that gives every row a possible mean."""
+
+from functools import partial
+
+import numpy as np
+
+from linearlab.design.block import Block
+from linearlab.design.layout import Design
+from linearlab.design.rows import Array, Rows, response_sums, weighted
+from linearlab.findings import InputError
+from linearlab.solvers.algebra import inverse_root
+from linearlab.solvers.likelihood import Glm, Likelihood, Objective
+
+
+def first_guess(design: Design, likelihood: Likelihood, gram: Array, reach: Array) -> tuple[Array, Array]:
+    """Regress the link of a smoothed response on the columns; if that gives impossible means, of the average.
+
+    `gram` is the design's X'WX. The columns' `reach` comes back as the coefficients', in the units of the link.
+    """
+    if not isinstance(likelihood, Glm):
+        return np.zeros(likelihood.equations * design.width), np.tile(reach, likelihood.equations)
+    totals = response_sums(design.source)
+    level = totals.mean
+    if level <= 0:
+        level = design.source.without_predictors().total(_total_size, design.source.size) / totals.weight
+    with np.errstate(all="ignore"):
+        flat = float(likelihood.family.link(np.array(level)))
+    sums = design.total(partial(_linked_sums, likelihood, totals.mean, flat))
+    root = inverse_root(gram + np.diag(1e-10 * totals.weight * reach**2))
+    for beta in sums @ root @ root.T:
+        if np.isfinite(Objective(design, likelihood)(beta, False).loss if likelihood.is_bounded else beta.sum()):
+            return beta, reach / (abs(flat) or 1.0) if likelihood.has_units else reach
+    raise InputError(
+        "No coefficients were found that give every row a possible mean with this link. "
+        "Use the family's default link, or add an intercept."
+    )
+
+
+def _total_size(rows: Rows) -> float:
+    return float(weighted(np.abs(rows.y), rows.weights).sum())
+
+
+def _linked_sums(likelihood: Glm, mean: float, flat: float, block: Block) -> Array:
+    rows = block.rows
+    targets = np.full((2, rows.size), flat)
+    with np.errstate(all="ignore"):
+        if not (likelihood.can_separate and mean < 1):
+            targets[0] = likelihood.family.link((rows.y + mean) / 2)
+        return block.sums(weighted(targets if rows.offset is None else targets - rows.offset, rows.weights))
