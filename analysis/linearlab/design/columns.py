@@ -15,7 +15,12 @@ from linearlab.tables.spelling import NO, YES
 
 def numbers_of(series: pd.Series) -> Array:
     """Floats, with NaN where a value is missing. Dates count days from 1970."""
-    if series.dtype == np.float64:
+    return stored_numbers(series).astype(float, copy=False)
+
+
+def stored_numbers(series: pd.Series) -> Array:
+    """Like `numbers_of`, but a column that NumPy holds as numbers keeps its type and its memory."""
+    if isinstance(series.dtype, np.dtype) and series.dtype.kind in "fiub":
         return series.to_numpy()
     if series.dtype.kind == "M":
         series = (series - pd.Timestamp(0, unit="s")) / pd.Timedelta(days=1)
@@ -26,7 +31,9 @@ def factorized(series: pd.Series) -> tuple[Array, list[Label]]:
     """Codes (-1 where missing) and their levels, sorted or in a Categorical's order."""
     if isinstance(series.dtype, pd.CategoricalDtype):
         return series.array.codes, [plain_label(level) for level in series.dtype.categories]
-    if series.dtype.kind == "i" and len(series) and (values := series.to_numpy()).min() >= 0 and values.max() < 100:
+    if series.dtype == bool:
+        return without_unused(series.to_numpy().view(np.int8), [False, True])
+    if series.dtype.kind in "iu" and len(series) and (values := series.to_numpy()).min() >= 0 and values.max() < 100:
         return _small_whole_numbers(values.astype(np.int8))
     codes, found = pd.factorize(series if series.dtype.kind == "O" else series.array)
     labels = [plain_label(level) for level in found.tolist()]

@@ -134,17 +134,27 @@ class Layout:
         return coefficients
 
     def selecting(self, columns: Array) -> "Layout":
-        return replace(self, chosen=self.chosen[columns])
+        """Some of the solver's columns. Mixtures that none of them is are no longer built."""
+        chosen, width = self.chosen[columns], len(self.slots)
+        mix = self.mix[chosen[chosen >= width] - width]
+        chosen[chosen >= width] = width + np.arange(len(mix))
+        return replace(self, chosen=chosen, mix=mix)
 
     def mixing(self, columns: Array, mixtures: Array) -> "Layout":
         """Each of the solver's `columns` replaced by a mixture of its present ones."""
         chosen = self.chosen.copy()
         chosen[columns] = len(self.slots) + len(self.mix) + np.arange(len(columns))
-        return replace(self, chosen=chosen, mix=np.vstack([self.mix, mixtures @ self.basis.T]))
+        mixed = replace(self, chosen=chosen, mix=np.vstack([self.mix, mixtures @ self.basis.T]))
+        return mixed.selecting(np.arange(self.width))
 
     @property
     def block_width(self) -> int:
         return self.dense_width + len(self.mix)
+
+    def held_bytes(self, each_number: int) -> int:
+        """What a row of a block takes."""
+        coded = [plan for plan in self.plans if plan.is_coded]
+        return each_number * self.block_width + sum(8 + 8 * plan.repeats * bool(plan.numbers) for plan in coded)
 
     def block(self, rows: Rows, space: Array | None = None) -> Block:
         """`space`, if given, is a flat array to build it in."""

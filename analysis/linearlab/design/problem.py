@@ -6,13 +6,14 @@ from functools import cached_property, reduce
 
 import numpy as np
 
-from linearlab.design.columns import factorized, numbers_of, position_of, recoded, without_unused
+from linearlab.design.columns import factorized, position_of, recoded, stored_numbers, without_unused
 from linearlab.design.encoding import MISSING_LEVEL, Encoding, Factor, encode
 from linearlab.design.formula import Variable
 from linearlab.design.layout import Design
+from linearlab.design.numbers import Numbers
 from linearlab.design.request import Request, read_request
 from linearlab.design.response import Response, Tally, arrange_classes, checked_amounts
-from linearlab.design.rows import Array, Rows, RowSource, in_memory, not_all_finite, ones, taken
+from linearlab.design.rows import Array, Rows, RowSource, in_memory, ones
 from linearlab.findings import Finding, InputError, counted, quoted
 from linearlab.spec import Label, Spec
 from linearlab.tables import Table
@@ -60,7 +61,7 @@ class Problem:
 class Values:
     """A request's columns for the rows that can be used, with each label column's own levels."""
 
-    numbers: dict[str, Array]
+    numbers: Numbers
     labels: dict[str, tuple[Array, list[Label]]]
     used: Array | None
     lost: dict[str, int]
@@ -91,7 +92,7 @@ def read_values(request: Request) -> Values:
     amounts = [column for role, column in spec.roles.items() if role != "cluster"]
     numeric = dict.fromkeys([*([] if request.has_classes else [response]), *request.numbers, *amounts])
     categorical = [*([response] if request.has_classes else []), *request.factors, *filter(None, [spec.cluster])]
-    numbers = {column: numbers_of(request.series[column]) for column in numeric}
+    numbers = Numbers({column: stored_numbers(request.series[column]) for column in numeric})
     labels = {column: factorized(request.series[column]) for column in categorical}
 
     gaps = _missing_numbers(numbers) | {
@@ -107,7 +108,7 @@ def read_values(request: Request) -> Values:
 
     used = ~reduce(np.logical_or, reasons.values()) if reasons else None
     if used is not None:
-        numbers = taken(numbers, used)
+        numbers = Numbers(numbers.stored, np.flatnonzero(used))
         labels = {column: (codes[used], levels) for column, (codes, levels) in labels.items()}
         filled = [column for column in filled if gaps[column][used].any()]
     labels = {column: without_unused(*coded) for column, coded in labels.items()}
@@ -116,15 +117,16 @@ def read_values(request: Request) -> Values:
     return Values(numbers, labels, used, {reason: int(mask.sum()) for reason, mask in reasons.items()}, filled)
 
 
-def _missing_numbers(numbers: Mapping[str, Array]) -> dict[str, Array]:
+def _missing_numbers(numbers: Numbers) -> dict[str, Array]:
     gaps = {}
-    for column in not_all_finite(numbers):
+    for column in numbers.not_all_finite():
         if (huge := np.abs(numbers[column]) > _LARGEST).any():
             raise InputError(
                 f"'{column}' is infinite or too large in {counted(huge.sum(), 'row')}, first in row "
                 f"{huge.argmax() + 1:,}. Correct those values or leave them blank."
             )
-        gaps[column] = np.isnan(numbers[column])
+        if (gap := np.isnan(numbers[column])).any():
+            gaps[column] = gap
     return gaps
 
 
@@ -229,7 +231,7 @@ def rows_of(request: Request, values: Values) -> Rows:
     role = {name: values.numbers[column] for name, column in spec.roles.items() if name != "cluster"}
     multipliers = [role[name] for name in ("weights", "frequency", "trials") if name in role]
     return Rows(
-        numbers={column: values.numbers[column] for column in request.numbers},
+        numbers=values.numbers.only(request.numbers),
         codes={column: values.labels[column][0] for column in request.factors},
         y=y,
         weights=reduce(np.multiply, multipliers) if multipliers else ones(len(y)),

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from linearlab.design.numbers import Numbers
 from linearlab.design.threads import Total, sum_over
 from linearlab.findings import InputError
 
@@ -69,6 +70,11 @@ class Rows:
         present = self.weights > 0
         return present * (1.0 if self.frequency is None else self.frequency)
 
+    @property
+    def row_bytes(self) -> int:
+        """What a row's predictors take in the table."""
+        return Numbers.of(self.numbers).row_bytes + sum(codes.itemsize for codes in self.codes.values())
+
     def response_sums(self) -> "ResponseSums":
         weight, total = _sum(self.weights), _sum(weighted(self.y, self.weights))
         return ResponseSums(_sum(self.counts), weight, total)
@@ -84,7 +90,7 @@ class Rows:
     def take(self, index: slice | Array) -> "Rows":
         optional = (self.offset, self.frequency, self.trials, self.cluster)
         return Rows(
-            taken(self.numbers, index),
+            Numbers.of(self.numbers).take(index),
             {name: codes[index] for name, codes in self.codes.items()},
             y := self.y[index],
             ones(len(y)) if is_ones(self.weights) else self.weights[index],
@@ -134,24 +140,6 @@ class Rows:
             return None if arrays[0] is None else np.concatenate(arrays)
 
         return Rows(**{field.name: join([getattr(part, field.name) for part in parts]) for field in fields(Rows)})
-
-
-def taken(columns: Mapping[str, Array], index: slice | Array) -> dict[str, Array]:
-    """Some rows of every column; many rows are copied on threads."""
-    if isinstance(index, slice) or len(index) < 10_000 or not columns:
-        return {name: values[index] for name, values in columns.items()}
-    return dict(sum_over(lambda name: [(name, columns[name][index])], list(columns)))
-
-
-def not_all_finite(columns: Mapping[str, Array]) -> list[str]:
-    """The columns with a missing or infinite value, or with squares that overflow."""
-
-    def among(names: list[str]) -> list[str]:
-        with np.errstate(all="ignore"):
-            return [name for name in names if not np.isfinite(np.dot(columns[name], columns[name]))]
-
-    names, batch = list(columns), 2**21 // max([1, *map(len, columns.values())]) + 1
-    return sum_over(among, [names[start : start + batch] for start in range(0, len(names) or 1, batch)])
 
 
 def response_sums(source: RowSource) -> ResponseSums:

@@ -50,8 +50,9 @@ def likelihood_ratio(estimate: Estimate, contrasts: Array) -> float:
 
 def _cumulants(likelihood: Glm, beta: Array, directions: Array, block: Block) -> tuple[Array, Array]:
     row, moves = likelihood.pointwise(block, beta), block.times(directions)
-    information, cubes = weighted(row.information, block.rows.weights), moves * moves * moves
-    return cubes @ (information * (1 - 2 * row.mean)), (cubes * moves) @ information
+    information, powers = weighted(row.information, block.rows.weights), np.square(moves)
+    skew = np.dot(np.multiply(powers, moves, out=powers), information * (1 - 2 * row.mean))
+    return skew, np.dot(np.multiply(powers, moves, out=powers), information)
 
 
 class _Profile:

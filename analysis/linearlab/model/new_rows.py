@@ -1,15 +1,18 @@
 """Reads new rows as the training rows were read, and says why a row cannot be scored."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import starmap
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from linearlab.design.columns import factorized, numbers_of, positions_among
+from linearlab.design.columns import factorized, positions_among, stored_numbers
 from linearlab.design.encoding import MISSING_LEVEL, Encoding
+from linearlab.design.numbers import Numbers
 from linearlab.design.problem import offset_of, outside_domain
-from linearlab.design.rows import Array, Rows, not_all_finite, ones
+from linearlab.design.rows import Array, Rows, ones
 from linearlab.findings import InputError
 from linearlab.spec import Spec
 from linearlab.tables import Kind, Preparation, conform
@@ -17,22 +20,26 @@ from linearlab.tables import Kind, Preparation, conform
 
 @dataclass(frozen=True, eq=False)
 class NewRows:
-    """`problems` hold messages indexed by row position. A row with one has stand-in values and must not be scored.
+    """`frame` is as it was given, and `typed` has the model's columns as training read them.
 
-    `frame` is as it was given, and `typed` has the model's columns as training read them.
+    A problem is a Series of messages indexed by row position. A row with one must not be scored.
     """
 
     frame: pd.DataFrame
     typed: pd.DataFrame
     rows: Rows
-    problems: list[pd.Series]
+    # Of cells that could not be read, and of labels; `bad_numbers` finds the others.
+    misread: list[pd.Series]
+    bad_numbers: Callable[[], list[pd.Series]]
 
-    @property
-    def unusable(self) -> Array:
-        mask = np.zeros(self.rows.size, bool)
-        for messages in self.problems:
-            mask[messages.index] = True
-        return mask
+    def problems(self, predictors_are_finite: bool = False) -> list[pd.Series]:
+        """A bad number leaves a linear predictor that is not finite, so without one there is no need to search."""
+        found = self.misread if predictors_are_finite else [*self.bad_numbers(), *self.misread]
+        return [messages for messages in found if len(messages)]
+
+
+def rows_with(problems: list[pd.Series]) -> Array:
+    return np.concatenate([np.empty(0, np.intp), *(messages.index for messages in problems)])
 
 
 def needed_columns(spec: Spec, encoding: Encoding) -> dict[str, Kind]:
@@ -49,26 +56,11 @@ def read_new_rows(frame: pd.DataFrame, spec: Spec, encoding: Encoding, preparati
     # A DataFrame, unlike a file, can have trained a level that is blank.
     has_blank = [name for name, factor in encoding.factors.items() if not all(str(v).strip() for v in factor.levels)]
     typed, unreadable = conform(frame, needed_columns(spec, encoding), preparation, has_blank)
-    problems = [messages for messages in unreadable.values() if len(messages)]
+    misread = list(unreadable.values())
 
-    def report(column: str, where: Array, message: str | Array) -> None:
+    def problem(column: str, where: Array, message: str | Array) -> pd.Series:
         messages = pd.Series(message, np.flatnonzero(where), dtype=object)
-        problems.append(messages.drop(unreadable[column].index, errors="ignore") if column in unreadable else messages)
-
-    roles = {role: column for role, column in spec.roles.items() if role in ("exposure", "offset")}
-    numbers = {column: numbers_of(typed[column]) for column in [*encoding.numbers, *roles.values()]}
-    for column in not_all_finite(numbers):
-        values = numbers[column]
-        if column not in encoding.fills or column in roles.values():
-            report(column, np.isnan(values), f"'{column}' is missing.")
-        report(column, np.isinf(values), f"'{column}' is infinite.")
-        numbers[column] = np.where(np.isinf(values), np.nan, values)
-    for variable in {v for term in encoding.terms for v in term.variables if v.function in ("log", "sqrt")}:
-        if (outside := outside_domain(variable, numbers[variable.column])).any():
-            report(variable.column, outside, f"{variable} is undefined for this value of '{variable.column}'.")
-            numbers[variable.column] = np.where(outside, np.nan, numbers[variable.column])
-    if spec.exposure:
-        report(spec.exposure, numbers[spec.exposure] < 0, f"The exposure '{spec.exposure}' is negative.")
+        return messages.drop(unreadable[column].index, errors="ignore") if column in unreadable else messages
 
     codes = {}
     for column, factor in encoding.factors.items():
@@ -77,13 +69,32 @@ def read_new_rows(frame: pd.DataFrame, spec: Spec, encoding: Encoding, preparati
         codes[column] = np.array([*positions_among(labels, factor.levels), filler], np.int16)[found]
         if (unknown := codes[column] < 0).any():
             messages = [f"'{column}' is '{label}', which the training data did not have." for label in labels]
-            report(column, unknown, np.array([*messages, f"'{column}' is missing."], object)[found[unknown]])
+            which = np.array([*messages, f"'{column}' is missing."], object)[found[unknown]]
+            misread.append(problem(column, unknown, which))
             codes[column][unknown] = 0
 
+    roles = {role: column for role, column in spec.roles.items() if role in ("exposure", "offset")}
+    numbers = Numbers({column: stored_numbers(typed[column]) for column in [*encoding.numbers, *roles.values()]})
     with np.errstate(all="ignore"):
         offset = offset_of({role: numbers[column] for role, column in roles.items()})
-    rows = Rows(numbers, codes, y=ones(len(frame)), weights=ones(len(frame)), offset=offset)
-    return NewRows(frame, typed, rows, [messages for messages in problems if len(messages)])
+    rows = Rows(numbers.only(encoding.numbers), codes, y=ones(len(frame)), weights=ones(len(frame)), offset=offset)
+    return NewRows(frame, typed, rows, misread, lambda: list(starmap(problem, _bad_numbers(numbers, spec, encoding))))
+
+
+def _bad_numbers(numbers: Numbers, spec: Spec, encoding: Encoding) -> Iterator[tuple[str, Array, str]]:
+    """Each a column, the rows, and what is wrong there."""
+    for column in numbers.not_all_finite():
+        if column not in encoding.fills or column in (spec.exposure, spec.offset):
+            yield column, np.isnan(numbers[column]), f"'{column}' is missing."
+        yield column, np.isinf(numbers[column]), f"'{column}' is infinite."
+    for variable in dict.fromkeys(v for term in encoding.terms for v in term.variables):
+        if variable.function in ("log", "sqrt"):
+            values = numbers[variable.column]
+            outside = outside_domain(variable, values) & np.isfinite(values)
+            yield variable.column, outside, f"{variable} is undefined for this value of '{variable.column}'."
+    if spec.exposure:
+        values = numbers[spec.exposure]
+        yield spec.exposure, (values < 0) & np.isfinite(values), f"The exposure '{spec.exposure}' is negative."
 
 
 def optional_column(
@@ -99,7 +110,8 @@ def optional_column(
 def notes_column(problems: list[pd.Series], size: int) -> pd.api.extensions.ExtensionArray:
     """One text for each row, empty if all is well."""
     if not problems:
-        return pd.array(pa.repeat(pa.scalar("", pa.large_string()), size), dtype="str")
+        ends = pa.py_buffer(np.zeros(size + 1, np.int64))  # Zeros that are never written take no time or memory.
+        return pd.array(pa.LargeStringArray.from_buffers(size, ends, pa.py_buffer(b"")), dtype="str")
     codes, texts = np.zeros(size, np.intp), np.array([""], object)
     for messages in problems:
         rows = messages.index.to_numpy()

@@ -1,7 +1,7 @@
 """The one `predict`, for pages, the API and the command line."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from linearlab.design.layout import Design
 from linearlab.design.rows import Array
 from linearlab.model.decision import Decision
 from linearlab.model.equation import Equation
-from linearlab.model.new_rows import NewRows, notes_column, optional_column, read_new_rows
+from linearlab.model.new_rows import NewRows, notes_column, optional_column, read_new_rows, rows_with
 from linearlab.solvers.families import mean_range
 from linearlab.spec import BINOMIAL_MODELS
 
@@ -31,42 +31,60 @@ def read(model: "Model", frame: pd.DataFrame) -> NewRows:
 def predict(model: "Model", new: NewRows, intervals: bool) -> pd.DataFrame:
     equation, spec, frame = model.equation, model.spec, new.frame
     intervals = intervals and not equation.is_multiclass and equation.covariance_factor is not None
-    parts = Design(new.rows, equation.layout).total(partial(_of_block, equation, intervals))
-    mean, undetermined, *for_intervals = (np.concatenate(part, axis=-1) for part in parts)
-    mean[:, unusable := new.unusable] = np.nan
+    mean = np.empty((len(equation.coefficients) + equation.is_multiclass, len(frame)))
+    of_block = partial(_of_block, equation, mean_range(spec), intervals)
+    scores = Design(new.rows, equation.layout).total_with(of_block, mean.T)
+    # BLAS may skip a column whose coefficient is zero, and with it a bad number.
+    problems = new.problems(not scores.overflows and bool(equation.coefficients.all()))
+    impossible, guessed = np.concatenate(scores.impossible), np.concatenate(scores.guessed)
+    unusable = rows_with(problems)
+    mean[:, unusable], impossible[unusable], guessed[unusable] = np.nan, False, False
 
-    low, high = mean_range(spec)
-    impossible = ~unusable & ~((mean[0] >= low) & (mean[0] <= high) & np.isfinite(mean[0]))
-    mean[:, impossible] = np.nan
-    guessed = undetermined & ~np.isnan(mean[0])
     is_separated = any(np.isinf(row.estimate) for row in model.terms)
     remarks = [
         (impossible, _IMPOSSIBLE),
         (guessed & intervals, _AT_LIMIT) if is_separated else (guessed, _UNDETERMINED),
     ]
-    problems = [*new.problems, *(pd.Series(text, np.flatnonzero(rows)) for rows, text in remarks if rows.any())]
+    problems += [pd.Series(text, np.flatnonzero(rows)) for rows, text in remarks if rows.any()]
 
     columns = _outcomes(model, mean)
     if intervals:
-        eta, variance = for_intervals
-        variance[guessed | unusable | impossible] = np.nan
+        eta, variance = np.concatenate(scores.eta, axis=-1), np.concatenate(scores.variance)
+        variance[guessed | np.isnan(mean[0])] = np.nan
         columns |= _intervals(model, frame, eta, variance)
     return pd.DataFrame(columns | {"note": notes_column(problems, len(frame))}, index=frame.index, copy=False)
 
 
-def _of_block(equation: Equation, intervals: bool, block: Block) -> tuple[list[Array], ...]:
-    with np.errstate(all="ignore"):
-        eta = block.predictor(equation.coefficients)
-        for_intervals = ([eta], [equation.variances(block)]) if intervals else ()
-        return [equation.mean(eta)], [equation.is_undetermined(block)], *for_intervals
+class _Scores(NamedTuple):
+    """Each list has a part for each block. `overflows` counts the blocks with a linear predictor that is not finite."""
+
+    impossible: list[Array]
+    guessed: list[Array]
+    eta: list[Array]
+    variance: list[Array]
+    overflows: int
+
+
+@np.errstate(all="ignore")
+def _of_block(equation: Equation, bounds: tuple[float, float], intervals: bool, block: Block, means: Array) -> _Scores:
+    """Fills in `means`: rows x outcomes."""
+    eta = block.predictor(equation.coefficients)
+    mean = equation.mean(eta)
+    impossible = ~((mean[0] >= bounds[0]) & (mean[0] <= bounds[1]) & np.isfinite(mean[0]))
+    means[:] = mean.T
+    means[np.flatnonzero(impossible)] = np.nan
+    for_intervals = ([eta], [equation.variances(block)]) if intervals else ([], [])
+    guessed = equation.is_undetermined(block) & ~impossible
+    return _Scores([impossible], [guessed], *for_intervals, int(not np.isfinite(eta.sum())))
 
 
 def _outcomes(model: "Model", mean: Array) -> dict[str, Any]:
-    classes, scored = model.response.classes, ~np.isnan(mean[0])
+    classes = model.response.classes
     if not classes:
         return {"prediction": mean[0]} | (
             {"probability": mean[0].copy()} if model.spec.model in BINOMIAL_MODELS else {}
         )
+    unscored = np.isnan(mean[0])
     if len(classes) > 2:
         chosen, columns = mean.argmax(axis=0), {f"probability[{c}]": p for c, p in zip(classes, mean, strict=True)}
     else:
@@ -74,13 +92,12 @@ def _outcomes(model: "Model", mean: Array) -> dict[str, Any]:
         probability = decision.adjust(mean[0])
         chosen, columns = probability >= decision.threshold, {"probability": probability}
         if model.decision:
-            columns["flag"] = pd.arrays.BooleanArray(chosen, ~scored)
-    labels = pd.Series(classes)
-    if not scored.all() and labels.dtype != "str":
-        labels = labels.convert_dtypes()
-    codes = chosen.astype(np.intp)
-    codes[~scored] = -1
-    return {"prediction": labels.array.take(codes, allow_fill=not scored.all())} | columns
+            columns["flag"] = pd.arrays.BooleanArray(chosen, unscored)
+    labels, codes = pd.Series(classes), chosen.view(np.int8) if chosen.dtype == bool else chosen
+    if labels.dtype != "str" and not unscored.any():
+        return {"prediction": labels.to_numpy()[codes]} | columns
+    labels = labels if labels.dtype == "str" else labels.convert_dtypes()
+    return {"prediction": labels.array.take(np.where(unscored, -1, codes), allow_fill=True)} | columns
 
 
 def _intervals(model: "Model", frame: pd.DataFrame, eta: Array, variance: Array) -> dict[str, Array]:
@@ -115,6 +132,7 @@ def contributions(model: "Model", new: NewRows) -> pd.DataFrame:
     by_term = coefficients[:, None] * membership
     averages = by_term @ model.training.column_means
 
+    @np.errstate(all="ignore")
     def of_block(block: Block) -> Array:
         parts = block.times(by_term.reshape(-1, encoding.width())).reshape(*averages.shape, block.rows.size)
         if not equation.is_multiclass:
@@ -123,5 +141,5 @@ def contributions(model: "Model", new: NewRows) -> pd.DataFrame:
         return np.take_along_axis(parts - averages[..., None], chosen[None, None], axis=0)[0]
 
     parts = Design(new.rows, equation.layout).each(of_block)
-    parts[:, new.unusable] = np.nan
+    parts[:, rows_with(new.problems())] = np.nan
     return pd.DataFrame(parts.T, frame.index, [encoding.term_name(encoding.terms[at]) for at in shown], copy=False)

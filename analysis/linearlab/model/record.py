@@ -81,11 +81,11 @@ class Model(Record):
 
         `intervals` adds conf_low and conf_high for the mean and, for linear models, pred_low and pred_high.
         """
-        return _indexed_like(data, prediction.predict(self, prediction.read(self, as_table(data).frame), intervals))
+        return _indexed_like(data, prediction.predict(self, prediction.read(self, _frame(data)), intervals))
 
     def contributions(self, data: Data) -> pd.DataFrame:
         """How far each term moves each row's linear predictor from the average; with many classes, the likeliest's."""
-        return _indexed_like(data, prediction.contributions(self, prediction.read(self, as_table(data).frame)))
+        return _indexed_like(data, prediction.contributions(self, prediction.read(self, _frame(data))))
 
     def __repr__(self) -> str:
         from linearlab.model.display import as_text
@@ -105,6 +105,11 @@ class Model(Record):
     def save(self, path: str | PathLike[str]) -> None:
         with replacing(path) as draft:
             draft.write_text(self.to_json(), encoding="utf-8")
+
+
+def _frame(data: Data) -> pd.DataFrame:
+    """A DataFrame's columns are converted only if the model reads them."""
+    return data if isinstance(data, pd.DataFrame) else as_table(data).frame
 
 
 def _indexed_like(data: Data, result: pd.DataFrame) -> pd.DataFrame:

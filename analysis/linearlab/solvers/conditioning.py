@@ -86,7 +86,7 @@ def _normal_equations(centre: float, block: Block) -> tuple[Array, Array, float]
 def is_sound(design: Design, gram: Array) -> bool:
     """Whether the columns, whose X'WX this is, can be used as they are."""
     lengths = np.sqrt(gram.diagonal())
-    varies = lengths > _ROUNDING * np.abs(design.layout.centre) * lengths[0]
+    varies = lengths > _ROUNDING * np.abs(design.layout.centre) @ np.abs(design.layout.basis) * lengths[0]
     return bool(varies.all()) and is_well_conditioned(gram)
 
 

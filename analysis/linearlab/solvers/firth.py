@@ -47,13 +47,14 @@ class Condensed:
 def firth(start: Start, likelihood: Glm, separation: Separation | None = None) -> Estimate:
     objective, beta = Objective(start.columns.design, likelihood), start.beta
     effort = Effort(start.effort.tolerance / 10, fresh_steps=2)
+    value = start.value
     for _ in range(_MOST_ROUNDS):
-        solved = minimise(condensed(objective, beta), beta, start.reach, effort)
+        solved = minimise(condensed(objective, beta, value=value), beta, start.reach, effort)
         if solved is None or not solved.converged:
             break
         moved, beta = np.abs((solved.beta - beta) * start.reach).max(), solved.beta
+        value = objective(beta, True)
         if moved < 1e-4 or objective.design.source.size <= FEW_ROWS:  # What is left is of the order of its square.
-            value = objective(beta, True)
             assert value.hessian is not None
             estimate = Estimate(
                 start.columns, likelihood, beta, 2 * value.loss, inverse_root(value.hessian), value.pearson
@@ -62,13 +63,18 @@ def firth(start: Start, likelihood: Glm, separation: Separation | None = None) -
     raise NotConverged(likelihood)
 
 
-def condensed(objective: Objective, beta: Array, directions: Array | None = None) -> Condensed:
-    """Keep the rows that are unsteady, or that a unit step along one of `directions` would move."""
+def condensed(
+    objective: Objective, beta: Array, directions: Array | None = None, value: Evaluation | None = None
+) -> Condensed:
+    """Keep the rows that are unsteady, or that a unit step along one of `directions` would move.
+
+    `value` is the objective's at `beta`, with its Hessian, if that is known.
+    """
     design, width = objective.design, len(beta)
     if design.source.size <= FEW_ROWS:
         everything = replace(objective, design=design.on(design.source.sample(FEW_ROWS)))
         return Condensed(everything, beta, np.zeros(width), np.zeros((width, width)))
-    value = objective(beta, True)
+    value = value or objective(beta, True)
     assert value.hessian is not None
     root = inverse_root(value.hessian)
     prior, kept = design.total(partial(_split, objective.glm, beta, root @ root.T, directions))

@@ -15,13 +15,16 @@ from linearlab.solvers.newton import FAR, Effort, Iterate, Ridge, iterates, mini
 _ROUGH = Effort(tolerance=5e-2, fresh_steps=0, exact_end=False)
 _STEADYING_ROWS = 2  # The sample's fit is pulled to zero by this many rows' information, in case it is separated.
 _MOST_REFINEMENTS = 20
+_SPARE_BYTES = 2**25
 _SINGLE_RANGE = 1e10  # Sums of squares of columns whose size lies further than this from 1 could leave it.
 
 
 def in_single_precision(objective: Objective, sizes: Array) -> Objective:
-    """With its blocks built once; in double precision still, if a column's size is extreme."""
-    fits = 1 / _SINGLE_RANGE < sizes.min() and sizes.max() < _SINGLE_RANGE
-    return replace(objective, design=objective.design.held(np.float32)) if fits else objective
+    """With its blocks built once; or unchanged, if its columns need more digits or the copy would outgrow the table."""
+    design, layout = objective.design, objective.design.layout
+    is_safe = sizes.min() > 1 / _SINGLE_RANGE and sizes.max() < _SINGLE_RANGE and not len(layout.mix)
+    is_lean = layout.held_bytes(4) <= max(1.1 * design.rows.row_bytes, _SPARE_BYTES / design.rows.size)
+    return replace(objective, design=design.held(np.float32)) if is_safe and is_lean else objective
 
 
 def sample_fit(sample: Objective, beta: Array, reach: Array) -> tuple[Iterate | None, float]:
@@ -35,13 +38,15 @@ def sample_fit(sample: Objective, beta: Array, reach: Array) -> tuple[Iterate | 
 
 
 def refined(whole: Objective, fitted: Iterate, reach: Array, tolerance: float) -> Array:
-    """The sample's fit, taken to about `tolerance` from that of all the rows. A long step is left to exact passes."""
-    steps = iterates(whole, fitted.beta, reach, Effort(tolerance, 0, exact_end=False), fitted.inverse)
-    beta, sizes = fitted.beta, []
-    for step in islice(steps, _MOST_REFINEMENTS):
-        if step.size >= FAR:
+    """The sample's fit, taken to about `tolerance` from that of all the rows."""
+    # A sample knows little of a wide factor's rarer levels, so those get one Hessian from all the rows.
+    effort = Effort(tolerance, fresh_steps=int(whole.design.layout.first_dense > 0), exact_end=False)
+    beta = fitted.beta
+    sizes: list[float] = []
+    for step in islice(iterates(whole, beta, reach, effort, fitted.inverse), _MOST_REFINEMENTS):
+        if sizes and step.size > max(FAR, 0.7 * sizes[-1]):  # Perhaps separation, which exact passes must judge.
             break
-        beta, sizes = step.beta, [*sizes[-3:], step.size]
+        beta, sizes = step.beta, [*sizes[-2:], step.size]
         shrinkage = (sizes[-1] / sizes[0]) ** (1 / (len(sizes) - 1)) if len(sizes) > 1 else 1.0
         if 1.5 * shrinkage * step.size < tolerance:
             break

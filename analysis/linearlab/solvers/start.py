@@ -14,7 +14,6 @@ from linearlab.solvers.newton import Effort
 from linearlab.solvers.pilot import in_single_precision, refined, sample_fit
 
 _SAMPLE_ROWS = 32_000
-_WORTH_REFINING = 16  # With fewer coefficients, building blocks is a small part of a pass.
 
 EXACT = Effort()
 EXACT_ON_MANY_ROWS = Effort(tolerance=1e-6, fresh_steps=0)
@@ -49,20 +48,20 @@ def start_for(design: Design, likelihood: Likelihood) -> Start:
 
 
 def _from_sample(design: Design, likelihood: Likelihood, rows: Rows) -> Start:
-    sample = design.on(rows).held()
-    if is_typical := is_sound(sample, gram := sample.total(gram_of)):
-        columns, sizes = Conditioned.unchanged(design), reach_of(sample)
-    else:  # A rare level may just be missing from the sample, so all the rows decide.
-        columns = conditioned(design)[0]
+    columns, sample = Conditioned.unchanged(design), design.on(rows).held()
+    if not is_sound(sample, gram := sample.total(gram_of)):
+        columns = conditioned(design)[0]  # A rare level may just be missing from the sample, so all the rows decide.
         design, sample = columns.design, columns.design.on(rows).held()
-        gram, sizes = sample.total(gram_of), reach_of(design)
+        gram = sample.total(gram_of)
+    is_typical = is_sound(sample, gram)
+    sizes, effort = reach_of(sample if is_typical else design), _effort(design.source, likelihood)
     beta, reach = first_guess(sample, likelihood, gram, sizes)
     pilot, whole = Objective(sample, likelihood), Objective(design, likelihood)
     fitted, guessed_loss = sample_fit(in_single_precision(pilot, sizes) if is_typical else pilot, beta, reach)
-    beta, effort = fitted.beta if fitted else beta, _effort(design.source, likelihood)
-    is_dense = len(beta) >= _WORTH_REFINING and not design.layout.first_dense
-    if fitted and is_typical and is_dense and isinstance(design.source, Rows):
+    if fitted and is_typical and isinstance(design.source, Rows):
         beta = refined(in_single_precision(whole, sizes), fitted, reach, effort.tolerance)
+    elif fitted:
+        beta = fitted.beta
     # An extreme row outside the sample can make its fit a worse start than none, or an impossible one.
     if (value := whole(beta, True)).loss < 2 * guessed_loss:
         return Start(columns, beta, reach, effort, value=value)

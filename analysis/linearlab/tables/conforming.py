@@ -7,7 +7,7 @@ import pandas as pd
 from linearlab.findings import InputError, quoted
 from linearlab.tables.choices import recoded
 from linearlab.tables.columns import Column, read_columns
-from linearlab.tables.frames import kind_of, standard_frame, text_cells
+from linearlab.tables.frames import kind_of, standard_column, standard_labels, text_cells
 from linearlab.tables.preparation import Kind, Preparation, Style
 from linearlab.tables.remarks import doubt
 from linearlab.tables.spelling import NO, NOT_AVAILABLE, YES, label_key
@@ -21,8 +21,9 @@ def conform(
     `frame` may be typed or hold raw text. No row is dropped: filters chose the training rows only.
     A blank label is missing, except in the columns of `keep_blank`.
     """
-    frame = standard_frame(frame)
-    columns = {name: frame[written] for name, written in _matched(list(frame.columns), list(kinds)).items()}
+    frame = standard_labels(frame)
+    matched = _matched(list(frame.columns), list(kinds))
+    columns = {name: standard_column(frame[written]) for name, written in matched.items()}
     untyped = {
         name: text_cells(column)
         for name, column in columns.items()

@@ -12,25 +12,33 @@ _NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
 
 
 def standard_frame(frame: pd.DataFrame) -> pd.DataFrame:
-    """Distinct text names, rows counted from 0, and standard dtypes. Columns that are fine are not copied."""
+    """Standard labels and standard dtypes. Columns that are fine are not copied."""
+    frame = standard_labels(frame)
+    for name, dtype in zip(frame.columns.tolist(), frame.dtypes.to_numpy(), strict=True):
+        if not _is_standard(dtype):
+            frame[name] = standard_column(frame[name])
+    return frame
+
+
+def standard_labels(frame: pd.DataFrame) -> pd.DataFrame:
+    """Distinct text names, and rows counted from 0."""
     written = frame.columns.tolist()
     names = distinct_names(["_".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in written])
     frame = frame.reset_index(drop=True)
     if names != written:
         frame.columns = names
-    for name, dtype in zip(names, frame.dtypes.to_numpy(), strict=True):
-        if not _is_standard(dtype):
-            frame[name] = _standard_column(frame[name])
     return frame
 
 
 def _is_standard(dtype: object) -> bool:
     if isinstance(dtype, np.dtype):
-        return dtype.kind in "bM" or dtype in (np.float64, np.int64)
+        return dtype.isnative and dtype.kind in "bMfiu" and dtype not in (np.float16, np.longdouble, np.uint64)
     return isinstance(dtype, pd.CategoricalDtype) or str(dtype) == "str"
 
 
-def _standard_column(column: pd.Series) -> pd.Series:
+def standard_column(column: pd.Series) -> pd.Series:
+    if _is_standard(column.dtype):
+        return column
     content = types.infer_dtype(column)
     if content == "integer" and column.count():
         largest = max(int(column.dropna().max()), -int(column.dropna().min()))

@@ -42,4 +42,6 @@ def _parquet(stream: IO[bytes]) -> Iterator[pq.ParquetFile]:
 def frame_of(cells: pa.Table | pa.RecordBatch) -> pd.DataFrame:
     # Without pandas' metadata a saved index stays a column, so a named one is not lost.
     frame = cells.replace_schema_metadata().to_pandas(split_blocks=True)
-    return standard_frame(frame.drop(columns="__index_level_0__", errors="ignore"))
+    frame = standard_frame(frame.drop(columns="__index_level_0__", errors="ignore"))
+    widest = {"f": "float64", "i": "int64", "u": "int64"}  # As in any other file.
+    return frame.astype({name: widest[dtype.kind] for name, dtype in frame.dtypes.items() if dtype.kind in widest})

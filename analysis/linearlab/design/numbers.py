@@ -1,0 +1,71 @@
+"""Columns of numbers, kept as the table holds them."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from linearlab.design.threads import sum_over
+
+Array = NDArray[Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Numbers(Mapping[str, Array]):
+    """Each column comes out as floats, for the rows at `kept`. So neither a narrow type nor a gap costs a copy."""
+
+    stored: Mapping[str, Array]
+    kept: Array | None = None
+
+    def __getitem__(self, name: str) -> Array:
+        values = self.stored[name]
+        return (values if self.kept is None else values[self.kept]).astype(float, copy=False)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.stored
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.stored)
+
+    def __len__(self) -> int:
+        return len(self.stored)
+
+    @classmethod
+    def of(cls, columns: Mapping[str, Array]) -> "Numbers":
+        return columns if isinstance(columns, Numbers) else cls(columns)
+
+    @property
+    def row_bytes(self) -> int:
+        return sum(values.itemsize for values in self.stored.values())
+
+    def only(self, names: list[str]) -> "Numbers":
+        return Numbers({name: self.stored[name] for name in names}, self.kept)
+
+    def take(self, index: slice | Array) -> "Numbers":
+        """A slice is a view. Other rows are copied, on threads if they are many."""
+        if self.kept is not None:
+            if isinstance(index, slice):
+                return Numbers(self.stored, self.kept[index])
+            index = self.kept[index]
+        if isinstance(index, slice):
+            return Numbers({name: values[index] for name, values in self.stored.items()})
+        batches = _batches(list(self), 10 * len(index))
+        return Numbers(dict(sum_over(lambda names: [(name, self.stored[name][index]) for name in names], batches)))
+
+    def not_all_finite(self) -> list[str]:
+        """The columns that may have a missing or infinite value, as the sum of their squares is not finite."""
+
+        def among(names: list[str]) -> list[str]:
+            with np.errstate(all="ignore"):
+                return [name for name in names if not np.isfinite(np.dot(self.stored[name], self.stored[name]))]
+
+        names = [name for name, values in self.stored.items() if values.dtype.kind == "f"]
+        return sum_over(among, _batches(names, len(self.stored[names[0]]))) if names else []
+
+
+def _batches(names: list[str], cells_each: int) -> list[list[str]]:
+    """Enough columns in each to be worth handing to a thread."""
+    size = 2**20 // max(cells_each, 1) + 1
+    return [names[start : start + size] for start in range(0, len(names) or 1, size)]
