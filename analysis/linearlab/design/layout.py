@@ -240,6 +240,19 @@ class Design:
 
         return replace(self, built=sum_over(build, rows.slices(layout.block_rows)))
 
+    def can_hold(self, precision: type[np.floating]) -> bool:
+        """Whether its blocks would take little memory, or about what its columns take."""
+        held, rows = self.layout.held_bytes(np.dtype(precision).itemsize), self.rows
+        return held <= 1.1 * rows.row_bytes or held * rows.size <= 8 * _KEPT_CELLS
+
+    def subset(self, index: Array) -> "Design":
+        """On a copy of some rows, for many passes. The copy is of their blocks alone, if those can be held."""
+        part = self.on(self.rows.take(index))
+        if not self.can_hold(np.float64):
+            return part
+        built = [replace(block, rows=block.rows.without_predictors()) for block in part.held().built]
+        return Design(part.rows.without_predictors(), self.layout, built)
+
     def total(self, statistic: Callable[[Block], Total]) -> Total:
         if self._kept:
             return sum_over(statistic, self._kept)

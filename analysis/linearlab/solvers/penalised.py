@@ -6,13 +6,14 @@ As in glmnet, the loss is the mean half-deviance, the columns count as standardi
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
 
 from linearlab.design.block import Block
 from linearlab.design.folds import FOLDS, balanced_folds
 from linearlab.design.layout import Design
-from linearlab.design.rows import Array, Rows
+from linearlab.design.rows import Array, response_sums
 from linearlab.design.threads import add
 from linearlab.findings import InputError
 from linearlab.solvers.conditioning import Conditioned
@@ -43,75 +44,68 @@ class PenaltyPath:
 
 def penalised(null: Estimate, design: Design, method: str, penalty: float | None, is_quadratic: bool) -> Estimate:
     """`null` is the fit of the intercept alone, or a zero estimate if there is none."""
-    likelihood, width = null.likelihood, design.width
+    likelihood, rows = null.likelihood, design.rows
     if not np.isfinite(null.deviance):
         raise InputError(
             f"With this link, {method} needs an intercept and a response with a possible mean. Use the default link."
         )
-    origin = np.zeros((likelihood.equations, width))
+    origin = np.zeros((likelihood.equations, design.width))
     origin[:, 0] = null.written(null.beta) if design.layout.encoding.intercept else 0
     start = origin.ravel()
 
-    rows, is_lasso = design.rows, method == "lasso"
-    columns = design.each(lambda block: block.matrix().T) if rows.size < width else None
+    count = FOLDS if penalty is None else 1
+    folds = balanced_folds(rows, count) if count > 1 else np.zeros(rows.size, np.int8)
+    columns = design.each(lambda block: block.matrix().T) if rows.size < design.width else None
+    parts = [
+        _Part.of(Objective(part, likelihood), start if is_quadratic and columns is None else None)
+        for part in ((design.subset(np.flatnonzero(folds == fold)) for fold in range(count)) if count > 1 else [design])
+    ]
 
-    def loss_on(rows: Rows) -> Loss:
-        objective = Objective(design.on(rows), likelihood)
-        return Quadratic(start, objective(start, True)) if is_quadratic and columns is None else objective
-
-    def task(loss: Loss, kept: Array | slice, moments: Array, weight: float) -> Task:
-        spread = np.tile(_spread(design, moments / weight), likelihood.equations)
+    def task(left_out: int | None) -> Task:
+        used = [part for fold, part in enumerate(parts) if fold != left_out]
+        weight, moments = sum(part.weight for part in used), reduce(add, (part.moments for part in used))
+        settings = weight, np.tile(_spread(design, moments / weight), likelihood.equations), method == "lasso"
         if columns is None:
-            return Task(loss, weight, spread, is_lasso)
-        data = likelihood, rows.take(kept), columns[:, kept]
-        return WideTask(dense_loss(*data), weight, spread, is_lasso, *data)
+            return Task(_Sum([part.loss for part in used]).merged(), *settings)
+        data = likelihood, rows.take(kept := np.flatnonzero(folds != left_out)), columns[:, kept]
+        return WideTask(dense_loss(*data), *settings, *data)
 
-    moments, weight = design.total(_moments), float(rows.weights.sum())
-    whole = task(loss_on(rows), slice(None), moments, weight)
+    whole = task(None)
     if not (whole.spread > 0).any():
         raise InputError(f"{method.capitalize()} needs a predictor that varies. Add one, or leave out the method.")
     unit = (float(np.abs(start).max()) or 1.0) if likelihood.has_units else 1.0
     penalties = _penalties(whole, start, rows.size, penalty)
-
-    errors = np.empty((0, FOLDS))
+    means = margins = np.full(len(penalties), np.nan)
     if penalty is None:
-        folds = balanced_folds(rows, FOLDS)
-        tests = [rows.take(np.flatnonzero(folds == fold)) for fold in range(FOLDS)]
-        losses = [loss_on(test) for test in tests]
-        weights = np.array([test.weights.sum() for test in tests])
-        paths = []
-        for fold, test in enumerate(tests):
-            training = task(
-                _Sum(losses[:fold] + losses[fold + 1 :]).merged(),
-                folds != fold,
-                moments - design.on(test).total(_moments),
-                weight - weights[fold],
-            )
-            paths.append(training.path(penalties, np.where(np.isnan(training.spread), 0, start), unit, 2e-3))
-        errors = _held_out_errors(paths, losses, weights)
-        if not len(errors):
+        paths = [t.path(penalties, np.where(np.isnan(t.spread), 0, start), unit, 2e-3) for t in map(task, range(count))]
+        if not len(errors := _held_out_errors(paths, parts)):
             raise NotConverged(likelihood)
-        penalties = penalties[: len(errors)]
-    chosen = int((errors @ weights).argmin()) if penalty is None else len(penalties) - 1
+        means = errors @ [part.weight for part in parts] / whole.weight
+        penalties, margins = penalties[: len(errors)], errors.std(axis=1, ddof=1) / np.sqrt(count)
+    chosen = int(means.argmin()) if penalty is None else len(penalties) - 1
 
     betas = np.array(list(whole.path(penalties, start, unit, 2e-3)))
     exact = list(whole.path(penalties[[chosen]], betas[chosen], unit, 1e-7)) if len(betas) > chosen else []
     if not exact:
         raise NotConverged(likelihood)
     betas[chosen], shown = exact[0], slice(len(betas))
-    means = errors @ weights / weight if penalty is None else np.full(len(betas), np.nan)
-    margins = errors.std(axis=1, ddof=1) / np.sqrt(FOLDS) if penalty is None else means
     path = PenaltyPath(penalties[shown], betas * np.nan_to_num(whole.spread), means[shown], margins[shown], chosen)
-    deviance = 2 * whole.loss(exact[0], False).loss
-    return replace(
-        null,
-        columns=Conditioned.unchanged(design),
-        beta=exact[0],
-        deviance=deviance,
-        root=None,
-        pearson=None,
-        path=path,
+    return Estimate(
+        Conditioned.unchanged(design), likelihood, exact[0], 2 * whole.loss(exact[0], False).loss, path=path
     )
+
+
+class _Part(NamedTuple):
+    """One fold's rows, or all of them."""
+
+    loss: Loss
+    weight: float
+    moments: Array
+
+    @classmethod
+    def of(cls, objective: Objective, quadratic_from: Array | None) -> "_Part":
+        loss = objective if quadratic_from is None else Quadratic(quadratic_from, objective(quadratic_from, True))
+        return cls(loss, response_sums(objective.design.source).weight, objective.design.total(_moments))
 
 
 @dataclass(frozen=True, eq=False)
@@ -162,11 +156,11 @@ def _penalties(whole: Task, start: Array, rows: int, last: float | None) -> Arra
     return np.geomspace(top, last, 8) if last < top else np.array([last])
 
 
-def _held_out_errors(paths: list[Iterator[Array]], tests: list[Loss], weights: Array) -> Array:
+def _held_out_errors(paths: list[Iterator[Array]], tests: list[_Part]) -> Array:
     errors: list[list[float]] = []
     for betas in zip(*paths, strict=False):
-        errors.append([2 * test(beta, False).loss / w for test, beta, w in zip(tests, betas, weights, strict=True)])
-        means = np.nan_to_num(np.array(errors) @ weights, nan=np.inf)
+        errors.append([2 * test.loss(beta, False).loss / test.weight for test, beta in zip(tests, betas, strict=True)])
+        means = np.nan_to_num(np.array(errors) @ [test.weight for test in tests], nan=np.inf)
         if len(errors) - 1 - means.argmin() >= _PATIENCE and means[-1] > 1.02 * means.min():
             break
     return np.nan_to_num(np.array(errors).reshape(-1, len(tests)), nan=1e100, posinf=1e100)

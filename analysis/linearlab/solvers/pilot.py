@@ -15,7 +15,6 @@ from linearlab.solvers.newton import FAR, Effort, Iterate, Ridge, iterates, mini
 _ROUGH = Effort(tolerance=5e-2, fresh_steps=0, exact_end=False)
 _STEADYING_ROWS = 2  # The sample's fit is pulled to zero by this many rows' information, in case it is separated.
 _MOST_REFINEMENTS = 20
-_SPARE_BYTES = 2**25
 _SINGLE_RANGE = 1e10  # Sums of squares of columns whose size lies further than this from 1 could leave it.
 
 
@@ -23,8 +22,7 @@ def in_single_precision(objective: Objective, sizes: Array) -> Objective:
     """With its blocks built once; or unchanged, if its columns need more digits or the copy would outgrow the table."""
     design, layout = objective.design, objective.design.layout
     is_safe = sizes.min() > 1 / _SINGLE_RANGE and sizes.max() < _SINGLE_RANGE and not len(layout.mix)
-    is_lean = layout.held_bytes(4) <= max(1.1 * design.rows.row_bytes, _SPARE_BYTES / design.rows.size)
-    return replace(objective, design=design.held(np.float32)) if is_safe and is_lean else objective
+    return replace(objective, design=design.held(np.float32)) if is_safe and design.can_hold(np.float32) else objective
 
 
 def sample_fit(sample: Objective, beta: Array, reach: Array) -> tuple[Iterate | None, float]:
