@@ -11,13 +11,20 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import sync_playwright
 
 from benchmarks import datasets
 from tests.browser.conftest import CHROMIUM_FLAGS, ROOT, Dashboard, serving
 
 _REPEATS = 5
-_HAS_ROWS = "n => document.querySelectorAll('.printed')[0]?.querySelectorAll('tbody tr').length === n"
+# Timed inside the page, since Playwright takes up to a tenth of a second to aim a click.
+_WATCH = """() => {
+  const rows = () => document.querySelector(".printed")?.querySelectorAll("tbody tr").length, before = rows();
+  window.repaint = new Promise(done => addEventListener("pointerdown", async click => {
+    while (rows() !== before - 1) await new Promise(requestAnimationFrame);
+    setTimeout(() => done((performance.now() - click.timeStamp) / 1000));
+  }, {capture: true, once: true}));
+}"""
 _DRAG = """async () => {
   const slider = document.activeElement.shadowRoot?.activeElement ?? document.activeElement, times = [];
   for (let step = 0; step < 60; step++) {
@@ -38,15 +45,12 @@ def seconds(action: Callable[[], object], shown: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def table_rows(page: Page) -> int:
-    return page.locator(".printed").first.locator("tbody tr").count()
-
-
 def drop_a_predictor(dashboard: Dashboard) -> float:
-    """From the click until the coefficient table, which follows the charts, has one row fewer."""
-    page, rows = dashboard.page, table_rows(dashboard.page)
-    remove = page.get_by_test_id("stMultiSelect").first.get_by_role("button", name="Remove").first
-    elapsed = seconds(remove.click, lambda: page.wait_for_function(_HAS_ROWS, arg=rows - 1))
+    """From the click until the coefficient table, which follows the forest plot, is painted with a row fewer."""
+    page = dashboard.page
+    page.evaluate(_WATCH)
+    page.get_by_test_id("stMultiSelect").first.get_by_role("button", name="Remove").first.click()
+    elapsed = page.evaluate("window.repaint")
     dashboard.settle()
     return elapsed
 

@@ -56,13 +56,14 @@ def _needs_full_width(estimates: go.Figure) -> bool:
 
 def _summary(fit: Fit) -> None:
     model = fit.model
-    figures = about(fit, "summary", lambda: {"forest": forest(model, most=20), "fit": fit_chart(diagnosis_of(fit))})
-    estimates = figures["forest"]
-    is_wide = estimates is not None and _needs_full_width(estimates)
-    show_row({"forest": estimates} if is_wide else figures)
+    estimates = about(fit, "forest", lambda: forest(model, most=20))
+    is_paired = estimates is not None and not _needs_full_width(estimates)
+    places = st.columns(2) if is_paired else [st.container()]
+    with places[0]:
+        show_row({"forest": estimates})
     show_estimates(term_table(model), model)
-    if is_wide:
-        show_row({"fit": figures["fit"]})
+    with places[1] if is_paired else st.container():  # Drawn after the estimates, as it needs a pass over the rows.
+        show_row({"fit": about(fit, "fit chart", lambda: fit_chart(diagnosis_of(fit)))})
     show_row(dict(zip(("path", "penalty-error"), penalty_charts(fit), strict=False)))
     left, right = st.columns([3, 2])
     with left:

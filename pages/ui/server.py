@@ -1,5 +1,6 @@
 """What the server does besides running pages: start up, serve plotly.js, and report a page that failed."""
 
+import gc
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib import import_module
@@ -17,7 +18,8 @@ SLOW_IMPORTS = (
     "pandas.io.formats.style",
     "plotly.graph_objects",
     "statsmodels.genmod.api",
-    "linearlab.fitting",
+    "pages.ui.form",
+    "pages.ui.results",
 )
 
 # To print its address, or to judge a request from another site, Streamlit asks an outside service for this machine's
@@ -37,6 +39,7 @@ async def lifespan(_: st.App) -> AsyncIterator[None]:
     """Load the slow libraries before the first visitor has to wait for them."""
     for module in SLOW_IMPORTS:
         import_module(module)
+    gc.freeze()  # Streamlit collects garbage after every run, and would walk all those modules each time.
     yield
 
 

@@ -181,6 +181,21 @@ def test_block_boundaries_change_nothing(monkeypatch):
         read(text.replace("805,", "805,,"))
 
 
+@pytest.mark.parametrize("late", ["1.5", "", "n/a", "1,5", "oops", "inf", "$3.50"])
+@pytest.mark.parametrize("mark", ".,")
+@pytest.mark.parametrize("line_end", ["\n", "\r"])
+def test_a_long_file_reads_as_it_would_in_one_block(monkeypatch, late, mark, line_end):
+    rows = [f"{i / 8};{i % 5};{-i / 4};".replace(".", mark) for i in range(1, 1500)]
+    rows[1400] = f"{late};2;7;"
+    text = "x;n;z;\n" + line_end.join(rows) + "\n\nSource: nobody\n"
+    whole = read(text)
+    monkeypatch.setattr(delimited, "_BLOCK_CHARACTERS", 900)
+    pieces = read(text)
+    assert whole.frame["z"].iloc[-1] == -1499 / 4
+    assert_frame_equal(pieces.frame, whole.frame)
+    assert (pieces.findings, pieces.preparation) == (whole.findings, whole.preparation)
+
+
 def test_streamed_cells_are_as_written():
     (cells,) = stream_cells(b"Title\n\nid;x;g;\n007;1,50;White ;\n=1+1;NA;;\n")
     assert cells.fillna("").to_dict("list") == {"id": ["007", "=1+1"], "x": ["1,50", "NA"], "g": ["White ", ""]}

@@ -19,7 +19,7 @@ from linearlab.tables.limits import THREADS
 from linearlab.tables.numbers import are_codes, is_currency, number_readings, plain_numbers
 from linearlab.tables.preparation import ColumnType, Preparation, Style
 
-_SAMPLE_CELLS = 300
+SAMPLE_STRETCH = 100
 # Up to this many different whole numbers, with words among them, are a scale such as 0, 1, 2, 3+.
 _SCALE_POINTS = 12
 _NO_CELLS = pd.Series(dtype="str")
@@ -71,7 +71,10 @@ class _Draft:
 
 
 def read_columns(
-    cells: dict[str, pa.ChunkedArray], types: Mapping[str, ColumnType], preparation: Preparation, trust_point: bool
+    cells: dict[str, pa.ChunkedArray | Column],
+    types: Mapping[str, ColumnType],
+    preparation: Preparation,
+    trust_point: bool,
 ) -> dict[str, Column]:
     """Empties `cells` as it goes, to free their memory.
 
@@ -81,7 +84,8 @@ def read_columns(
 
     def draft(name: str) -> Column | _Draft:
         codes = [code.strip().lower() for code in preparation.missing_codes.get(name, ()) if isinstance(code, str)]
-        column = cells.pop(name)
+        if isinstance(column := cells.pop(name), Column):
+            return column
         if codes:
             column = _blanked(column, lambda texts: pc.is_in(pc.utf8_lower(texts), pa.array(codes)))
         return _draft(name, column, types.get(name), preparation.styles.get(name))
@@ -153,19 +157,21 @@ def _blanked(cells: pa.ChunkedArray, is_blank: Callable[[pa.ChunkedArray], pa.Ch
 def _sample(cells: pa.ChunkedArray) -> pa.Array:
     """Different texts from three places. A sample only picks the way to try; every cell is then checked."""
     present = cells.drop_null() if cells.null_count > len(cells) / 2 else cells
-    third = _SAMPLE_CELLS // 3
+    third = SAMPLE_STRETCH
     starts = (0, max(len(present) // 2, third), max(len(present) - third, 2 * third))
     chunks = [chunk for start in starts for chunk in present[start : start + third].chunks]
     sample = pc.unique(pa.chunked_array(chunks, cells.type)).drop_null()
-    return sample if len(sample) or present is not cells else pc.unique(cells).drop_null()[:_SAMPLE_CELLS]
+    return sample if len(sample) or present is not cells else pc.unique(cells).drop_null()[: 3 * third]
+
+
+def decimal_column(values: np.ndarray, mark: str) -> Column:
+    return Column("number", pd.Series(values, copy=False), Style(convention=mark), shows_convention=bool(mark))
 
 
 def _plain(cells: pa.ChunkedArray, sample: pa.Array, wanted: ColumnType | None) -> Column | None:
     if wanted != "date" and (numbers := plain_numbers(cells, sample)):
-        values, mark = pd.Series(numbers[0], copy=False), numbers[1]
-        if mark is None:
-            return Column("number", values, unproven=cells)
-        return Column("number", values, Style(convention=mark), shows_convention=bool(mark))
+        values, mark = numbers
+        return replace(decimal_column(values, mark or ""), unproven=cells if mark is None else None)
     if wanted != "number" and (dates := plain_dates(cells, sample)) is not None:
         return Column("date", pd.Series(dates))
     return None

@@ -33,17 +33,29 @@ def plain_numbers(cells: pa.ChunkedArray, sample: pa.Array) -> tuple[np.ndarray,
 
     The mark is "" for whole numbers. It is None if the sample, all like 1.234, does not prove the point assumed.
     """
-    mark = next((mark for mark in ".," if matches(sample, _DECISIVE.format(f"[{mark}]")).any()), None)
+    if (mark := decimal_mark(sample)) or matches(sample, r"-?\d+\.\d+").any():
+        values = decimals(cells, mark or ".")
+        return None if values is None else (values, mark)
     try:
-        if mark or matches(sample, r"-?\d+\.\d+").any():
-            values = pc.cast(_marks_swapped(cells) if mark == "," else cells, pa.float64()).to_numpy()
-            return None if np.isinf(values).any() else (values, mark)
         pc.cast(sample, pa.int64())
         values = pc.cast(cells, pa.int64()).to_numpy()
     except pa.ArrowInvalid:
         return None
     is_long = (pc.max(pc.binary_length(cells)).as_py() or 0) >= _LONG_ID_DIGITS
     return None if is_long or _has_leading_zeros(cells) else (values, "")
+
+
+def decimal_mark(texts: pa.Array) -> str | None:
+    return next((mark for mark in ".," if matches(texts, _DECISIVE.format(f"[{mark}]")).any()), None)
+
+
+def decimals(cells: pa.ChunkedArray, mark: str) -> np.ndarray | None:
+    """None unless each cell is empty, or a bare and finite number with this mark."""
+    try:
+        values = pc.cast(_marks_swapped(cells) if mark == "," else cells, pa.float64()).to_numpy()
+    except pa.ArrowInvalid:
+        return None
+    return None if np.isinf(values).any() else values
 
 
 def _marks_swapped(cells: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -14,6 +14,7 @@ from linearlab.tables.roles import Role, column_role
 
 CORRELATION_ROWS = 100_000
 _BINS = 24
+_MANY_VALUES = 100_000
 
 
 @dataclass(frozen=True)
@@ -38,14 +39,14 @@ def profile_all(frame: pd.DataFrame) -> list[Profile]:
 
 
 def profile(column: pd.Series) -> Profile:
-    kind, present = kind_of(column), column.dropna()
+    kind, present = kind_of(column), column.dropna() if column.hasnans else column
     spread: tuple = ()
     if kind == "label" or present.empty:
         counts = present.value_counts()
         codes = likely_missing_codes(counts.index.to_series().astype("str"))
     else:
         values = present.to_numpy("datetime64[us]").astype(float) if kind == "date" else present.to_numpy(float)
-        counts, spread = _histogram(values[np.isfinite(values)])
+        counts, spread = _histogram(values if (finite := np.isfinite(values)).all() else values[finite])
         codes = likely_missing_codes(present)
         if kind == "date":
             counts.index = pd.to_datetime(counts.index.round(), unit="us")
@@ -65,9 +66,22 @@ def _histogram(values: np.ndarray) -> tuple[pd.Series, tuple]:
         first = low + (step - 1) / 2
     else:
         first = low + step / 2
-    counts = np.bincount(np.minimum(((values / 2 - low / 2) / (step / 2)).astype(int), _BINS - 1))
+    parts = np.array_split(values, len(values) // _MANY_VALUES + 1)  # Small enough to stay in the cache.
+    bins = (np.minimum(((part / 2 - low / 2) / (step / 2)).astype(int), _BINS - 1) for part in parts)
+    counts = np.trim_zeros(np.sum([np.bincount(part, minlength=_BINS) for part in bins], axis=0), "b")
     middles = 2 * (first / 2 + step / 2 * np.arange(len(counts)))
-    return pd.Series(counts, middles), (low, np.median(values), high)
+    return pd.Series(counts, middles), (low, _median(values), high)
+
+
+def _median(values: np.ndarray) -> float:
+    """Exact. Of many values, only those between two quantiles of a sample are put in order."""
+    if len(values) > _MANY_VALUES:
+        low, high = np.quantile(values[:: len(values) // 10_000], [0.47, 0.53], method="nearest")
+        middle = np.array([len(values) - 1, len(values)]) // 2 - np.count_nonzero(values < low)
+        near = values[(values >= low) & (values <= high)]
+        if middle[0] >= 0 and middle[1] < len(near):
+            return np.partition(near, middle)[middle].mean()
+    return np.median(values)
 
 
 def correlations(frame: pd.DataFrame) -> pd.DataFrame:

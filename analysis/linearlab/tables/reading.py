@@ -16,11 +16,12 @@ from linearlab.tables.choices import check_columns, prepared
 from linearlab.tables.columns import Column, read_columns
 from linearlab.tables.delimited import Delimited
 from linearlab.tables.frames import kind_of, standard_frame, text_cells
+from linearlab.tables.gathering import gathered
 from linearlab.tables.limits import check_shape
 from linearlab.tables.parquet import read_parquet, stream_parquet
 from linearlab.tables.preparation import Preparation
 from linearlab.tables.remarks import QUESTIONS, remarks
-from linearlab.tables.rows import Block, data_rows, ends_in_sums, footer_finding, without_unused_columns
+from linearlab.tables.rows import Block, data_rows, ends_in_sums, footer_finding, unused_columns
 from linearlab.tables.source import File, Opened, count_lines, digest_of, opened, source_of
 from linearlab.tables.table import Table
 from linearlab.tables.workbook import Sheet
@@ -92,10 +93,14 @@ def _from_cells(content: Opened, preparation: Preparation) -> Table:
     if sheets[1:]:
         message = f"Read '{sheets[0]}'; the file also holds {quoted(sheets[1:], 3)}."
         findings.insert(0, Finding("sheet", "info", message, "Choose another with the option sheet."))
-    block = Block.joined(list(data_rows(grid.blocks(), grid.layout, preparation, findings)))
-    block = without_unused_columns(block, grid.layout)
-    cells, lines = dict(zip(block.cells.column_names, block.cells.columns, strict=True)), block.lines
-    del block
+
+    def blocks(noticed: list[Finding]) -> Iterator[Block]:
+        return data_rows(grid.blocks(), grid.layout, preparation, noticed)
+
+    chosen = {*preparation.types, *preparation.missing_codes}
+    cells, lines = gathered(blocks(findings), lambda: blocks([]), line_count + 1, chosen)
+    for name in unused_columns(cells, grid.layout):
+        del cells[name]
     check_columns(preparation, cells)
     trust_point = not (isinstance(grid, Delimited) and grid.separator == ";")
     columns = read_columns(cells, preparation.types, preparation, trust_point)

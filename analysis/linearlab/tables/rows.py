@@ -1,8 +1,8 @@
 """Keeps the rows that are data: not empty rows, repeated headers, notes or totals. Reports ragged ones."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 from typing import Self
 
@@ -89,7 +89,8 @@ def data_rows(
         held = _regular(_without_footer(held, layout, preparation.footer, findings), layout, preparation, ragged)
     if held is None or (is_whole and not len(held.lines)):
         raise InputError(NO_ROWS)
-    yield without_unused_columns(held, layout) if is_whole else held
+    unused = unused_columns(dict(zip(layout.names, held.cells.columns, strict=True)), layout) if is_whole else []
+    yield replace(held, cells=held.cells.drop_columns(unused))
 
     if repeats:
         findings.append(Finding("repeated_header", "info", f"Skipped {counted(repeats, 'repeat')} of the header."))
@@ -99,11 +100,10 @@ def data_rows(
         findings.append(Finding("ragged_rows", "warning", message))
 
 
-def without_unused_columns(block: Block, layout: Layout) -> Block:
-    """Drops the columns with neither a name nor a value, such as a trailing separator leaves."""
-    unnamed = {name for name, written in zip(layout.names, layout.header, strict=True) if not written}
-    unused = [name for name in block.cells.column_names if name in unnamed and _equal(block.cells[name], "").all()]
-    return Block(block.cells.drop_columns(unused), block.lines, block.fields)
+def unused_columns(cells: Mapping[str, object], layout: Layout) -> list[str]:
+    """The columns with neither a name nor a value, such as a trailing separator leaves."""
+    unnamed = [name for name, written in zip(layout.names, layout.header, strict=True) if not written]
+    return [name for name in unnamed if isinstance(text := cells.get(name), pa.ChunkedArray) and _equal(text, "").all()]
 
 
 def _equal(cells: pa.ChunkedArray, text: str) -> np.ndarray:
