@@ -17,6 +17,7 @@ from benchmarks.cases import CASES, Case
 from benchmarks.peers import Contender
 
 _SECONDS_TO_SPEND = 2.5
+_TOO_LONG_TO_REPEAT = 10
 
 
 @dataclass(frozen=True)
@@ -26,10 +27,10 @@ class Timing:
 
 
 def timed(contender: Contender, data: Any) -> Timing:
-    """The best of as many runs as fit in the time, and at least one."""
+    """The best of as many runs as fit in the time. A first run pays for fresh memory, so it is seldom the only one."""
     gc.collect()
     times: list[float] = []
-    while sum(times) < _SECONDS_TO_SPEND and len(times) < 200:
+    while sum(times) < (_SECONDS_TO_SPEND if len(times) > 1 else _TOO_LONG_TO_REPEAT) and len(times) < 200:
         start = time.perf_counter()
         answer = contender(data)
         times.append(time.perf_counter() - start)

@@ -79,7 +79,8 @@ class Equation(Record):
         with np.errstate(all="ignore"):
             if self.is_multiclass:
                 return special.softmax(np.insert(eta, 0, 0.0, axis=0), axis=0)
-            return self.smearing * INVERSES[self.link].mean(eta)
+            mean = INVERSES[self.link].mean(eta)
+            return mean if self.smearing == 1 else self.smearing * mean
 
     def slopes(self, eta: Array) -> Array:
         """The slope of each outcome in each linear predictor: outcomes x equations x rows."""

@@ -94,6 +94,8 @@ def _outcomes(model: "Model", mean: Array) -> dict[str, Any]:
         if model.decision:
             columns["flag"] = pd.arrays.BooleanArray(chosen, unscored)
     labels, codes = pd.Series(classes), chosen.view(np.int8) if chosen.dtype == bool else chosen
+    if classes == (0, 1) and not unscored.any():  # The commonest labels, which need no looking up.
+        return {"prediction": chosen.astype(labels.dtype)} | columns
     if labels.dtype != "str" and not unscored.any():
         return {"prediction": labels.to_numpy()[codes]} | columns
     labels = labels if labels.dtype == "str" else labels.convert_dtypes()
