@@ -38,6 +38,13 @@ def test_scores_match_scikit_learn_on_the_same_folds(rows, scheme):
     assert scheme or np.ptp(frame.y.groupby(scored.fold).sum()) <= 1
 
 
+@pytest.mark.parametrize("rows", [1200, 60_000])
+def test_a_redundant_column_changes_no_score(rows):
+    frame = table(rows).assign(total=lambda f: f.a + f.b)
+    plain, padded = (ll.out_of_fold(frame, formula).to_numpy() for formula in ("y ~ a + b", "y ~ a + b + total"))
+    assert padded == pytest.approx(plain, rel=2e-4)
+
+
 @pytest.mark.parametrize(
     "options", [{"model": "lda"}, {"method": "lasso"}, {"missing": "fill"}, {"rebalance": "smote"}]
 )

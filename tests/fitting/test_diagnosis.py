@@ -69,3 +69,11 @@ def test_actual_against_expected_is_per_unit_of_exposure():
     table = Diagnosis(ll.fit(frame, "claims ~ 1", model="poisson", exposure="years")).by_column("area")
     assert table["actual"].to_dict() == pytest.approx({"a": 1, "b": 0, "(missing)": 0.4})
     assert list(table["ratio"]) == pytest.approx([2, 0, 0.8])
+
+
+def test_what_needs_one_mean_is_refused_for_three_classes():
+    rng = np.random.default_rng(0)
+    fit = ll.fit(pd.DataFrame({"x": rng.normal(size=90), "y": rng.choice([*"abc"], 90)}), "y ~ x", model="multinomial")
+    for request in (lambda: ll.Diagnosis(fit).by_column("x"), lambda: ll.compare_families(fit)):
+        with pytest.raises(ll.InputError, match="three or more classes"):
+            request()

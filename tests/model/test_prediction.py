@@ -108,3 +108,15 @@ def test_dates_in_any_century_count_days(frame):
     assert list(fit.predict(dated)["prediction"]) == pytest.approx(list(frame.groupby("g").x.transform("mean")))
     spread = dated.assign(until=dated.until - frame.index.to_numpy().astype("timedelta64[h]"))
     assert ll.fit(spread, "x ~ until").effect_curve("until")["value"].dt.year.iloc[-1] == 9999
+
+
+@pytest.mark.parametrize("terms", ["x", "spline(x, 3)", "x:g", "x^2", "sqrt(x)"])
+@pytest.mark.parametrize("options", [{}, {"method": "lasso", "penalty": 1e6}, {"model": "gamma"}], ids=str)
+@pytest.mark.parametrize(("bad", "cause"), [(np.nan, "missing"), (np.inf, "infinite"), (-np.inf, "infinite")])
+def test_one_bad_number_among_many_rows_is_found(frame, terms, options, bad, cause):
+    fit = ll.fit(frame.assign(y=frame.y.abs()), f"y ~ {terms}", **options)
+    new = frame.sample(50_000, replace=True, random_state=0, ignore_index=True)
+    new.loc[45_678, "x"] = bad
+    predicted = fit.predict(new)
+    assert predicted["note"][predicted["note"] != ""].to_dict() == {45_678: f"'x' is {cause}."}
+    assert np.flatnonzero(predicted["prediction"].isna()).tolist() == [45_678]

@@ -121,6 +121,26 @@ def test_many_dense_columns_match_statsmodels(model, scale):
     assert_same(ours, pd.DataFrame({"estimate": plain.params, "std_error": plain.bse}))
 
 
+@pytest.mark.parametrize("model", ["logistic", "poisson"])
+def test_skewed_rare_distant_and_redundant_columns_match_statsmodels(model):
+    response, _, family = FAMILIES[model]
+    frame, rng = synthetic(60_000), np.random.default_rng(1)
+    near = frame[["x"]].assign(skewed=np.exp(1.5 * frame.z), rare=1.0 * (rng.random(60_000) < 0.001), time=frame.times)
+    plain = sm.GLM(frame[response], sm.add_constant(near), family).fit(tol=1e-10, tol_criterion="params")
+    far = near.assign(time=near.time + 1.7e9, total=near.x + near.skewed, **{response: frame[response]})
+    ours = fit(far, model, ".").coefficients
+    assert_same(ours[1:-1], pd.DataFrame({"estimate": plain.params, "std_error": plain.bse})[1:])
+    assert ours.loc["total"].isna().all()
+
+
+@pytest.mark.parametrize("model", ["linear", "poisson"])
+def test_a_wide_factor_alone_gives_the_means_of_its_levels(model):
+    frame = synthetic(45_000)
+    means = frame.groupby("g")[ALL[model][0]].mean().to_numpy()
+    estimates = fit(frame, model, "g - 1").coefficients["estimate"].to_numpy()
+    assert estimates == pytest.approx(means if model == "linear" else np.log(means))
+
+
 def test_an_extreme_row_outside_the_sample_does_no_harm():
     frame = synthetic(40_000)
     frame.loc[np.flatnonzero(frame["count"] == 0)[:3], "x"] = [300, 400, 500]

@@ -139,7 +139,7 @@ def _dense_gram(dense: Array, weights: Array) -> Array:
     """With few columns, BLAS is up to twice as quick on small tiles of one triangle as on the whole product."""
     width, rows = dense.shape
     weights = weights if is_ones(weights) else weights.astype(dense.dtype, copy=False)
-    if width > _MOST_TILED or rows % TILE_ROWS or rows <= TILE_ROWS:
+    if not 0 < width <= _MOST_TILED or rows % TILE_ROWS or rows <= TILE_ROWS:
         scaled = dense if is_ones(weights) else dense * np.sqrt(weights)
         return _product(scaled, scaled.T)
     gram, tiles = np.zeros((width, width)), dense.reshape(width, -1, TILE_ROWS).transpose(1, 2, 0)

@@ -127,9 +127,11 @@ def _check_roles(request: Request) -> None:
     is_label = request.kinds[response.column] == "label" and request.series[response.column].dtype.kind != "b"
     if is_label and not request.has_classes:
         examples = quoted(request.series[response.column].dropna().head(50).unique()[:3])
+        needs = f"the {spec.model} model needs numbers. Use logistic regression or LDA"
+        if spec.trials:
+            needs = "with trials it must count successes. Leave out the trials"
         raise InputError(
-            f"'{response.column}' holds labels such as {examples}, and the {spec.model} model needs numbers. "
-            "Use logistic regression or LDA, or choose another response."
+            f"'{response.column}' holds labels such as {examples}, and {needs}, or choose another response."
         )
     if spec.model == "lda" and not (request.formula.intercept and request.formula.terms):
         raise InputError("LDA needs an intercept and at least one predictor. Add a predictor, and remove any - 1.")

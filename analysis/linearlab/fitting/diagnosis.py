@@ -75,9 +75,8 @@ class Diagnosis:
         return numbers_of(fit.table.frame[fit.spec.exposure])[fit.problem.positions]
 
     def _experience(self, groups: Array) -> pd.DataFrame:
-        rows = self.fit.problem.rows
+        rows, fitted = self.fit.problem.rows, self.fit.rows["fitted"].to_numpy()
         likelihood = self.fit.estimate.objective.glm
-        fitted = self.fit.rows["fitted"].to_numpy()
         scale = 1.0 if self.fit.problem.response.classes else max(self.dispersion, self.pearson_ratio)
         return experience(
             groups, rows.y, fitted, scale * likelihood.family.variance(fitted), rows.weights, self._exposure

@@ -29,6 +29,7 @@ def held_out_means(problem: Problem, like: Estimate | None = None) -> Array:
     return means
 
 
+@np.errstate(over="ignore")
 def held_out_errors(problem: Problem, like: Estimate | None = None) -> dict[str, float]:
     """Log loss and Brier score for classes; otherwise RMSE and MAE, on the response's original scale."""
     # Clusters would change the folds, and fits that are compared must share theirs.

@@ -61,7 +61,7 @@ def contrast_columns(spec: Spec, estimate: Estimate, covariance: Covariance, con
         values = np.where(unbounded, np.where(signs, signs, np.nan) * np.inf, values)
         errors = np.where(unbounded, np.nan, errors)
     columns = wald_columns(values, errors, covariance.df, spec.confidence)
-    if (rows := needs_profile(spec, estimate, contrasts)).any():
+    if (rows := needs_profile(spec, estimate, contrasts) & contrasts.any(axis=1)).any():
         columns[rows, 1] = np.linalg.norm(contrasts[rows] @ estimate.root, axis=1)
         columns[np.flatnonzero(rows)[:, None], [2, 4, 5]] = profiled(estimate, contrasts[rows], spec.confidence)
         columns[rows, 3] = 2 * ndtr(-np.abs(columns[rows, 2]))

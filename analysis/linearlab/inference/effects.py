@@ -70,6 +70,7 @@ class _Scenarios:
         return np.column_stack([sums, gradient.reshape(len(gradient), -1)])
 
 
+@np.errstate(all="ignore")
 def marginal_effects(
     equation: Equation, source: RowSource, classes: Sequence[Label], confidence: float
 ) -> pd.DataFrame:
@@ -97,6 +98,7 @@ def marginal_effects(
     )
 
 
+@np.errstate(all="ignore")
 def _effect_sums(
     equation: Equation, parts: Mapping[str, _Part], steps: Mapping[str, float], block: Block
 ) -> tuple[Array, float]:
@@ -161,6 +163,7 @@ def _is_determined(equation: Equation, gradients: Array) -> Array:
     return moves <= 1e-5 * (np.abs(by_equation) @ np.abs(equation.undetermined.T)).max(axis=(1, 2)) + 1e-9
 
 
+@np.errstate(all="ignore")
 def effect_curve(equation: Equation, rows: Rows, column: str, by: str | None, confidence: float) -> pd.DataFrame:
     """The average prediction as `column` runs over its range, for each of a few values of `by`.
 

@@ -39,6 +39,7 @@ def row_table(problem: Problem, estimate: Estimate, covariance: Covariance, inde
     return pd.DataFrame(columns, index[problem.positions] if problem.used is not None else index, copy=False)
 
 
+@np.errstate(all="ignore")
 def _of_rows(likelihood: Glm, beta: Array, inverse: Array | None, block: Block) -> Array:
     rows, row = block.rows, likelihood.pointwise(block, beta)
     weights = rows.weights if rows.frequency is None else rows.weights / rows.frequency

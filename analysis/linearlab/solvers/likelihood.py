@@ -167,7 +167,8 @@ class Objective:
     limits: tuple[Array, ...] = ()
 
     def __call__(self, beta: Array, curvature: bool) -> Evaluation:
-        return self.design.total(partial(_evaluate, self.likelihood, self.limits, beta, curvature))
+        with np.errstate(all="ignore"):  # Blocks can overflow in opposite directions at an impossible point.
+            return self.design.total(partial(_evaluate, self.likelihood, self.limits, beta, curvature))
 
     @property
     def glm(self) -> Glm:

@@ -118,9 +118,8 @@ def bfgs_update(inverse: Array, step: Array, change: Array) -> Array:
 
 
 def _is_finite(value: Evaluation) -> bool:
-    return bool(
-        np.isfinite(value.loss + value.gradient.sum() + (0 if value.hessian is None else value.hessian.trace()))
-    )
+    curvature = 0 if value.hessian is None else value.hessian.trace()
+    return bool(np.isfinite(value.gradient).all() and np.isfinite([value.loss, curvature]).all())
 
 
 @dataclass(frozen=True, eq=False)

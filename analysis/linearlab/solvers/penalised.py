@@ -114,6 +114,7 @@ class _Sum:
 
     parts: list[Loss]
 
+    @np.errstate(all="ignore")
     def __call__(self, beta: Array, curvature: bool) -> Evaluation:
         return reduce(add, (part(beta, curvature) for part in self.parts))
 
