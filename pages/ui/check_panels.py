@@ -1,5 +1,6 @@
 """The Checks and Actual against expected tabs."""
 
+import plotly.graph_objects as go
 import streamlit as st
 
 from linearlab.figures.checks import check_charts, experience_chart
@@ -61,15 +62,13 @@ def checks_panel(fit: Fit) -> None:
     diagnosis, checks = diagnosis_of(fit), _checks(fit)
     if not checks:
         st.info("No checks apply to this fit.")
+    charts = about(fit, "check charts", lambda: {name: _short_charts(diagnosis, name) for name in checks})
     for check in sorted(checks.values(), key=lambda check: check.passed):
         with st.container(border=True):
             st.markdown(
                 f"{_ICONS[check.passed]} **{check.question}**  \n{literal(check.verdict)} {literal(check.remedy)}"
             )
-            figures = [
-                figure.update_layout(height=min(figure.layout.height, 320))
-                for figure in check_charts(diagnosis, check.name)
-            ]
+            figures = charts[check.name]
             show_row({f"{check.name}-{number}": figure for number, figure in enumerate(figures)})
             if check.name == "influence":
                 with st.expander("The most influential rows", expanded=not check.passed):
@@ -77,6 +76,10 @@ def checks_panel(fit: Fit) -> None:
             if check.name == "collinearity":
                 with st.expander("Variance inflation of each predictor"):
                     show_table(diagnosis.inflation.rename(columns={"gvif": "GVIF", "widening": "GVIF^(1/2df)"}))
+
+
+def _short_charts(diagnosis: Diagnosis, name: str) -> list[go.Figure]:
+    return [figure.update_layout(height=min(figure.layout.height, 320)) for figure in check_charts(diagnosis, name)]
 
 
 def experience_panel(fit: Fit) -> None:

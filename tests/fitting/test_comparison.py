@@ -77,3 +77,11 @@ def test_a_proposal_skips_a_rounded_total_and_allows_for_many_classes(frame):
     assert proposals.likely_predictors(table, proposals.sketches(table), "event") == ["x", "z"]
     table = as_table(frame[:100].assign(kind=list("abcdefghij") * 10))
     assert proposals.likely_predictors(table, proposals.sketches(table), "kind") == ["x", "z"]
+
+
+@pytest.mark.parametrize("spread", [1, 1e9], ids=["overdispersed", "not"])
+def test_folds_that_start_from_the_whole_negative_binomial_end_where_fresh_ones_do(frame, spread):
+    rng = np.random.default_rng(1)
+    counts = rng.poisson(rng.gamma(spread, np.exp(frame.x / 2 + 1) / spread))
+    fit = ll.fit(frame.assign(k=counts), "k ~ x + z", model="negative_binomial")
+    assert held_out_means(fit.problem, fit.estimate) == pytest.approx(held_out_means(fit.problem), rel=3e-4)

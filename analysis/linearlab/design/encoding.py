@@ -181,7 +181,7 @@ class Encoding(Record):
 
     def learned_from(self, columns: Mapping[str, tuple[Array, Array]], fill: bool) -> "Encoding":
         """Like `learned`, from each column's values and how often each occurs."""
-        fills = {name: _quantiles(*columns[name], [0.5])[0] for name in self.numbers} if fill else {}
+        fills = {name: quantiles(*columns[name], [0.5])[0] for name in self.numbers} if fill else {}
         knots = {str(variable): _knots(variable, *columns[variable.column]) for variable in self.splines}
         return Encoding(terms=self.terms, factors=self.factors, dates=self.dates, knots=knots, fills=fills)
 
@@ -204,7 +204,7 @@ def encode(formula: Formula, factors: Mapping[str, Factor], dates: Sequence[str]
     return encoding
 
 
-def _quantiles(x: Array, counts: Array, shares: Sequence[float] | Array) -> list[float]:
+def quantiles(x: Array, counts: Array, shares: Sequence[float] | Array) -> list[float]:
     """R's default quantiles of x with each value repeated `counts` times."""
     known = ~np.isnan(x) & (counts > 0)
     x, counts = x[known], counts[known]
@@ -221,7 +221,7 @@ def _quantiles(x: Array, counts: Array, shares: Sequence[float] | Array) -> list
 
 def _knots(variable: Variable, x: Array, counts: Array) -> tuple[float, ...]:
     shares = np.linspace(0, 1, variable.size + 1)
-    knots = _quantiles(x, counts, shares)
+    knots = quantiles(x, counts, shares)
     if len(set(knots)) < len(knots):  # Ties make quantiles coincide; spread the knots over the distinct values.
         distinct = np.unique(x[~np.isnan(x) & (counts > 0)])
         if len(distinct) <= variable.size:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from linearlab.design.encoding import quantiles
 from linearlab.design.rows import Rows
 from linearlab.fitting import Fit
 from linearlab.scoring.drift import date_text, short_number
@@ -60,8 +61,12 @@ def _number_row(values: np.ndarray, counts: np.ndarray, is_date: bool = False) -
     if not (size := counts.sum()):
         return {"Rows": 0}
     mean = values @ counts / size
-    lower, upper = (np.quantile(v, 0.5, weights=counts, method="inverted_cdf") for v in (values, -values))
-    places = {"Mean": mean, "Median": (lower - upper) / 2, "Lowest": values.min(), "Highest": values.max()}
+    places = {
+        "Mean": mean,
+        "Median": quantiles(values, counts, [0.5])[0],
+        "Lowest": values.min(),
+        "Highest": values.max(),
+    }
     if is_date:
         return {"Rows": size} | {name: date_text(days) for name, days in places.items()}
     return {"Rows": size, "SD": np.sqrt(np.square(values - mean) @ counts / max(size - 1, 1))} | places

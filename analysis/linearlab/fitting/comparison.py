@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import reduce
 
 import numpy as np
 import pandas as pd
@@ -96,10 +95,10 @@ def crude_coefficients(fit: Fit) -> pd.DataFrame:
 
 
 def _on_shared_rows(fits: Sequence[Fit]) -> Sequence[Fit]:
-    shared = reduce(np.intersect1d, (fit.problem.positions for fit in fits))
-    if all(fit.problem.source.size == len(shared) for fit in fits):
+    masks = [fit.problem.used for fit in fits if fit.problem.used is not None]
+    if not masks or all(fit.problem.source.size == np.all(masks, axis=0).sum() for fit in fits):
         return fits
-    table = replace(fits[0].table, frame=fits[0].table.frame.iloc[shared])
+    table = replace(fits[0].table, frame=fits[0].table.frame[np.all(masks, axis=0)])
     return [fit_spec(table, _with_same_event(fit)) for fit in fits]
 
 

@@ -105,7 +105,7 @@ class Diagnosis:
     def influential_rows(self, count: int = 10) -> pd.DataFrame:
         """The rows with the largest Cook's distance, beside their values."""
         fit = self.fit
-        top = np.argsort(-np.nan_to_num(fit.rows["cooks_distance"].to_numpy()))[:count]
+        top = pd.Series(np.nan_to_num(fit.rows["cooks_distance"])).nlargest(count).index.to_numpy()
         values = fit.table.frame.iloc[fit.problem.positions[top]][
             [fit.problem.response.column, *fit.problem.encoding.predictors]
         ]

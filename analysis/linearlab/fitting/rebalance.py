@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import expit
 
 from linearlab.design.problem import Problem
 from linearlab.design.rows import Array, Rows
+from linearlab.design.threads import sum_over
 from linearlab.findings import InputError
 from linearlab.solvers.estimate import Estimate
+from linearlab.solvers.links import logistic
 
 _NEIGHBOURS = 5
 # Neighbours are sought within random batches of this many rows, which bounds the time on large tables.
@@ -61,7 +62,7 @@ def at_real_prevalence(found: Estimate, problem: Problem) -> Estimate:
     rows, eta = problem.rows, found.design.each(lambda block: block.predictor(found.beta))
     positives = rows.weights @ rows.y
     furthest = np.abs(eta).max() + 40
-    shift = brentq(lambda shift: rows.weights @ expit(eta + shift) - positives, -furthest, furthest, xtol=1e-9)
+    shift = brentq(lambda shift: rows.weights @ logistic(eta + shift) - positives, -furthest, furthest, xtol=1e-9)
     intercept = np.eye(1, len(found.beta))[0]
     return replace(found, beta=found.beta + shift * intercept / found.centred(intercept)[0, 0])
 
@@ -104,7 +105,8 @@ def _neighbours(amounts: list[Array], labels: list[Array], size: int, rng: np.ra
     for column, x in enumerate(amounts):
         standard[:, column] = np.nan_to_num((x - np.nanmean(x)) / np.nanstd(x))
     neighbours = np.empty((size, int(np.clip(size - 1, 1, _NEIGHBOURS))), np.intp)
-    for batch in np.array_split(rng.permutation(size), -(-size // _BATCH)):
+
+    def search(batch: Array) -> None:
         points = standard[batch]
         # Squared distances, less a constant in each row.
         distance = np.square(points).sum(axis=1) - 2 * points @ points.T
@@ -112,4 +114,6 @@ def _neighbours(amounts: list[Array], labels: list[Array], size: int, rng: np.ra
             distance += codes[batch, None] != codes[batch]
         np.fill_diagonal(distance, np.inf)
         neighbours[batch] = batch[np.argpartition(distance, neighbours.shape[1] - 1)[:, : neighbours.shape[1]]]
+
+    sum_over(search, np.array_split(rng.permutation(size), -(-size // _BATCH)))
     return neighbours

@@ -17,7 +17,7 @@ class Inverse(NamedTuple):
     slope: Callable[[Array], Array]
 
 
-def _logistic(eta: Array) -> Array:
+def logistic(eta: Array) -> Array:
     """Several times as fast as SciPy's expit, which takes one number at a time."""
     with np.errstate(over="ignore"):
         return 1 / (1 + np.exp(-eta))
@@ -26,7 +26,7 @@ def _logistic(eta: Array) -> Array:
 INVERSES = {
     "identity": Inverse(np.positive, np.ones_like),
     "log": Inverse(np.exp, np.exp),
-    "logit": Inverse(_logistic, lambda eta: _logistic(eta) * _logistic(-eta)),
+    "logit": Inverse(logistic, lambda eta: logistic(eta) * logistic(-eta)),
     "probit": Inverse(ndtr, lambda eta: np.exp(-(eta**2) / 2) / np.sqrt(2 * np.pi)),
     "cloglog": Inverse(lambda eta: -np.expm1(-np.exp(eta)), lambda eta: np.exp(eta - np.exp(eta))),
     "inverse": Inverse(np.reciprocal, lambda eta: -1 / np.square(eta)),

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import pandas as pd
 from scipy.special import digamma, polygamma
 
 from linearlab.design.block import Block
@@ -21,8 +22,8 @@ _LARGEST_THETA = 1e6
 def negative_binomial(start: Start, family: Callable[[float], Glm]) -> Estimate:
     """Counts with no more spread than a Poisson's get the Poisson fit, and an infinite theta."""
     rough = replace(start.effort, tolerance=1e-3, exact_end=False)
-    estimate = maximum_likelihood(replace(start, effort=rough), family(np.inf))
-    theta = moment_theta(estimate)
+    estimate = maximum_likelihood(replace(start, effort=rough), family(start.theta))
+    theta = start.theta if np.isfinite(start.theta) else moment_theta(estimate)
     largest = _LARGEST_THETA * max(1.0, estimate.design.source.preview.y.mean())
     for _ in range(_MOST_ROUNDS):
         if theta > largest:
@@ -57,7 +58,7 @@ def _moments(poisson: Glm, beta: Array, block: Block) -> tuple[float, float]:
 def _theta_derivatives(likelihood: Glm, beta: Array, theta: float, block: Block) -> tuple[float, float]:
     """The slope and curvature of the log-likelihood in log(theta)."""
     y, weights, mean = block.rows.y, block.rows.weights, likelihood.pointwise(block, beta).mean
-    counts, which = np.unique(y, return_inverse=True)  # The gamma functions are slow, and counts repeat.
+    which, counts = pd.factorize(y)  # The gamma functions are slow, and counts repeat.
     tallies = np.bincount(which, weights, len(counts))
     spread = theta + mean
     first = tallies @ (digamma(theta + counts) - digamma(theta))

@@ -34,6 +34,7 @@ class Start:
     effort: Effort
     inverse: Array | None = None
     value: Evaluation | None = None  # The loss at `beta`, if it is known already.
+    theta: float = np.inf  # A negative binomial's.
 
     def moved(self, beta: Array) -> "Start":
         return replace(self, beta=beta, inverse=None, value=None)
@@ -80,7 +81,7 @@ def _effort(source: RowSource, likelihood: Likelihood) -> Effort:
 
 def resumed(like: Estimate, rows: RowSource) -> Start | None:
     """A start from a fit to overlapping rows; None unless these rows decide every coefficient for themselves."""
-    if like.root is None or like.separation or like.theta or like.likelihood.has_units:
+    if like.root is None or like.separation or like.likelihood.has_units:
         return None
     sample = like.design.on(rows.sample(max(8192, 30 * like.design.width)))
     if not is_sound(sample, sample.total(gram_of)):
@@ -88,4 +89,5 @@ def resumed(like: Estimate, rows: RowSource) -> Start | None:
     reach = np.tile(reach_of(sample), like.likelihood.equations)
     inverse = like.root @ like.root.T * (response_sums(like.design.source).weight / response_sums(rows).weight)
     effort = FOR_PREDICTION if isinstance(rows, Rows) else FOR_PREDICTION_ON_PARTITIONS
-    return Start(replace(like.columns, design=like.design.on(rows)), like.beta, reach, effort, inverse)
+    columns = replace(like.columns, design=like.design.on(rows))
+    return Start(columns, like.beta, reach, effort, inverse, theta=like.theta or np.inf)
