@@ -83,6 +83,15 @@ def with_empty_level() -> pd.DataFrame:
     return frame.assign(g=pd.Categorical.from_codes(1 * rare, ["common", "rare"]))
 
 
+def untidy() -> pd.DataFrame:
+    """Ten skewed amounts, ten flags from common to rare, and ten plain columns."""
+    frame = datasets.table("logistic", MILLION, 30)
+    scores = (predictors(frame) - predictors(frame).mean()) / predictors(frame).std()
+    amounts = {name: np.exp(scores[name]) for name in scores.columns[:10]}
+    flags = {name: 1 * (scores[name] > cut / 3) for cut, name in enumerate(scores.columns[10:20])}
+    return frame.assign(**amounts, **flags)
+
+
 def ill_conditioned() -> pd.DataFrame:
     frame = datasets.table("linear", MILLION, 42)
     return frame.assign(**{f"power{power}": frame["x2"] ** power for power in range(2, 10)})
@@ -95,6 +104,11 @@ def fitted_both() -> tuple[pd.DataFrame, Any, Any, Any]:
     return frame, ll.fit(frame, "y ~ .", model="logistic"), plain, scikit.fit(predictors(frame), frame["y"])
 
 
+def fitted_with_factors() -> tuple[pd.DataFrame, Any, Any]:
+    frame = datasets.policies(MILLION)
+    return frame, ll.fit(frame, "y ~ .", model="poisson", exposure="exposure"), peers.glum_fit(frame)
+
+
 def penalised(method: str, model: str, **others: Callable[[], Any]) -> Case:
     """Libraries draw their own folds and penalties, so the answers agree only roughly."""
     title = f"{method.capitalize()} {model} with cross-validation, 200,000 x 30"
@@ -103,7 +117,10 @@ def penalised(method: str, model: str, **others: Callable[[], Any]) -> Case:
 
 
 LOGISTIC = family("Logistic, 1M x 50", "logistic", MILLION, 50, 4)
-POISSON = {"ours": fitting("poisson", exposure="exposure"), "peers": {"glum": peers.glum_with_factors}}
+POISSON = {
+    "ours": fitting("poisson", exposure="exposure"),
+    "peers": {"glum": lambda frame: peers.glum_fit(frame).coef_},
+}
 _LDA = partial(discriminant_analysis.LinearDiscriminantAnalysis, solver="lsqr")
 _PROBIT = partial(peers.statsmodels, sm.Probit, fit={"disp": False})
 
@@ -180,9 +197,16 @@ CASES = [
             "statsmodels": lambda both: both[2].predict(peers.with_constant(both[0])).to_numpy(),
         },
     ),
+    Case(
+        "Scoring, 1M rows, 8 numbers and 5 factors",
+        fitted_with_factors,
+        lambda both: both[1].predict(both[0])["prediction"].to_numpy(),
+        {"glum": lambda both: both[2].predict(predictors(both[0]), offset=np.log(both[0]["exposure"]))},
+    ),
     *(small(model, rows) for rows in (200, 20_000) for model in ("linear", "logistic", "poisson")),
     family("Logistic, 100,000 x 500", "logistic", 100_000, 500),
     Case("Logistic, 1M x 50, sorted by class", lambda: LOGISTIC.data().sort_values("y"), LOGISTIC.ours, LOGISTIC.peers),
+    Case("Logistic, 1M x 30, skewed and with rare flags", untidy, LOGISTIC.ours, LOGISTIC.peers),
     Case("Poisson, with the factors as text", partial(datasets.policies, MILLION, "str"), **POISSON),
     Case(
         "Firth for a level with no events, 1M x 50",

@@ -107,10 +107,11 @@ def for_model(model: str) -> dict[str, Contender]:
     }
 
 
-def glum_with_factors(frame: pd.DataFrame) -> np.ndarray:
+def glum_fit(frame: pd.DataFrame) -> Any:
+    """A Poisson model of policies, with their factors and exposure."""
     x = predictors(frame)
     x = x.astype(dict.fromkeys(x.select_dtypes("str"), "category"))
-    return glum_regressor("poisson", drop_first=True)().fit(x, frame["y"], offset=np.log(frame["exposure"])).coef_
+    return glum_regressor("poisson", drop_first=True)().fit(x, frame["y"], offset=np.log(frame["exposure"]))
 
 
 def glum_robust_errors(frame: pd.DataFrame) -> np.ndarray:

@@ -8,7 +8,8 @@ import numpy as np
 
 from linearlab.decisions.folds import Folds
 from linearlab.design.block import Block
-from linearlab.design.layout import Design, Layout
+from linearlab.design.layout import Layout
+from linearlab.design.passes import Design
 from linearlab.design.problem import Problem
 from linearlab.design.rows import Array
 from linearlab.fitting.assembly import equation_of

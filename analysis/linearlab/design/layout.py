@@ -1,8 +1,8 @@
-"""From an encoding and rows to design blocks, and passes over them."""
+"""From an encoding and rows to design blocks."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial, reduce
+from functools import cached_property, reduce
 from itertools import product
 from math import prod
 
@@ -11,13 +11,11 @@ import numpy as np
 from linearlab.design.block import TILE_ROWS, Block, Coded
 from linearlab.design.encoding import Encoding, Term
 from linearlab.design.formula import Variable
-from linearlab.design.rows import Array, Rows, RowSource, in_memory, ones
-from linearlab.design.threads import Total, sum_over
+from linearlab.design.rows import Array, Rows, ones
 
 # A block spells out a factor with this few columns, as BLAS then beats bincount. Rows still hold only its codes.
 _NARROW = 6
 _BLOCK_CELLS = 2**20
-_KEPT_CELLS = 2**22
 
 
 @dataclass(frozen=True)
@@ -204,80 +202,3 @@ def _plan(encoding: Encoding, term: Term) -> _Plan:
     for (_, count), used in zip(factors, levels.values(), strict=True):
         cells = [cell * count + code for cell in cells for code in used]
     return _Plan(tuple(variable for variable in term.variables if variable not in levels), factors, cells)
-
-
-@dataclass(frozen=True, eq=False)
-class Design:
-    """A design matrix that need not be held whole: each pass builds its blocks and sums a statistic over them."""
-
-    source: RowSource
-    layout: Layout
-    built: Sequence[Block] = ()
-
-    @classmethod
-    def of(cls, encoding: Encoding, source: RowSource) -> "Design":
-        return cls(source, Layout.of(encoding).centred(source.preview))
-
-    @property
-    def width(self) -> int:
-        return self.layout.width
-
-    @property
-    def rows(self) -> Rows:
-        """The rows, for work that needs them in memory."""
-        return in_memory(self.source)
-
-    def on(self, source: RowSource) -> "Design":
-        return Design(source, self.layout)
-
-    def held(self, precision: type[np.floating] = np.float64) -> "Design":
-        """With its blocks built once. In single precision they take half the columns' memory, and half the time."""
-        rows, layout, width = self.rows, self.layout, self.layout.block_width
-        space = np.empty(rows.size * width, precision)
-
-        def build(part: slice) -> list[Block]:
-            return [layout.block(rows.take(part), space[part.start * width : part.stop * width])]
-
-        return replace(self, built=sum_over(build, rows.slices(layout.block_rows)))
-
-    def can_hold(self, precision: type[np.floating]) -> bool:
-        """Whether its blocks would take little memory, or about what its columns take."""
-        held, rows = self.layout.held_bytes(np.dtype(precision).itemsize), self.rows
-        return held <= 1.1 * rows.row_bytes or held * rows.size <= 8 * _KEPT_CELLS
-
-    def subset(self, index: Array) -> "Design":
-        """On a copy of some rows, for many passes. The copy is of their blocks alone, if those can be held."""
-        part = self.on(self.rows.take(index))
-        if not self.can_hold(np.float64):
-            return part
-        built = [replace(block, rows=block.rows.without_predictors()) for block in part.held().built]
-        return Design(part.rows.without_predictors(), self.layout, built)
-
-    def total(self, statistic: Callable[[Block], Total]) -> Total:
-        if self._kept:
-            return sum_over(statistic, self._kept)
-        return self.source.total(partial(_of_block, statistic, self.layout), self.layout.block_rows)
-
-    def total_with(self, statistic: Callable[[Block, Array], Total], vector: Array) -> Total:
-        """Like `total`, where each block also gets its part of a vector that has a value for every row."""
-        rows, parts = self.rows, self.rows.slices(self.layout.block_rows)
-
-        def of_part(number: int) -> Total:
-            block = self._kept[number] if self._kept else self.layout.block(rows.take(parts[number]))
-            return statistic(block, vector[parts[number]])
-
-        return sum_over(of_part, range(len(parts)))
-
-    def each(self, values: Callable[[Block], Array]) -> Array:
-        """A value for every row (along the last axis)."""
-        return np.concatenate(self.total(lambda block: [values(block)]), axis=-1)
-
-    @cached_property
-    def _kept(self) -> Sequence[Block]:
-        """A small design's blocks are built once."""
-        is_small = isinstance(self.source, Rows) and self.source.size * (self.layout.dense_width + 8) <= _KEPT_CELLS
-        return self.held().built if is_small and not self.built else self.built
-
-
-def _of_block(statistic: Callable[[Block], Total], layout: Layout, rows: Rows) -> Total:
-    return statistic(layout.block(rows))

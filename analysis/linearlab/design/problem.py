@@ -9,8 +9,8 @@ import numpy as np
 from linearlab.design.columns import factorized, position_of, recoded, stored_numbers, without_unused
 from linearlab.design.encoding import MISSING_LEVEL, Encoding, Factor, encode
 from linearlab.design.formula import Variable
-from linearlab.design.layout import Design
 from linearlab.design.numbers import Numbers
+from linearlab.design.passes import Design
 from linearlab.design.request import Request, read_request
 from linearlab.design.response import Response, Tally, arrange_classes, checked_amounts
 from linearlab.design.rows import Array, Rows, RowSource, in_memory, ones

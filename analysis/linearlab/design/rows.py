@@ -85,6 +85,8 @@ class Rows:
 
     def class_weights(self, classes: int = 0) -> Array:
         """The total weight of each code of the response."""
+        if is_ones(self.weights) and self.y.max(initial=0) == 1 and classes <= 2:  # Ten times as fast as bincount.
+            return np.array([self.size - (events := np.count_nonzero(self.y)), events], float)
         return np.bincount(self.y, None if is_ones(self.weights) else self.weights, classes).astype(float)
 
     def take(self, index: slice | Array) -> "Rows":

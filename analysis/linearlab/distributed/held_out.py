@@ -8,7 +8,7 @@ import numpy as np
 
 from linearlab.decisions.rules import decide
 from linearlab.design.block import Block
-from linearlab.design.layout import Design
+from linearlab.design.passes import Design
 from linearlab.design.rows import Array
 from linearlab.distributed.quantiles import learned
 from linearlab.distributed.source import PartitionedRows

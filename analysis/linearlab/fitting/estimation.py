@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from linearlab.design.columns import position_of
-from linearlab.design.layout import Design
+from linearlab.design.passes import Design
 from linearlab.design.problem import Problem
 from linearlab.design.rows import Array, Rows
 from linearlab.design.threads import one_blas_thread

@@ -6,7 +6,8 @@ import numpy as np
 
 from linearlab.design.block import Block
 from linearlab.design.formula import Variable
-from linearlab.design.layout import Design, Layout
+from linearlab.design.layout import Layout
+from linearlab.design.passes import Design
 from linearlab.design.problem import Problem
 from linearlab.findings import Finding, quoted
 from linearlab.inference.covariance import Covariance

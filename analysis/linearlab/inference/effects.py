@@ -14,7 +14,8 @@ import pandas as pd
 from linearlab.design.block import Block
 from linearlab.design.encoding import Term
 from linearlab.design.formula import Variable
-from linearlab.design.layout import Design, Layout
+from linearlab.design.layout import Layout
+from linearlab.design.passes import Design
 from linearlab.design.rows import Array, Rows, RowSource, is_ones, spread
 from linearlab.design.threads import add
 from linearlab.inference.coefficients import as_frame, wald_columns

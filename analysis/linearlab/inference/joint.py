@@ -7,7 +7,8 @@ import pandas as pd
 from scipy.special import chdtrc, fdtrc
 
 from linearlab.design.encoding import Encoding
-from linearlab.design.layout import Design, Layout
+from linearlab.design.layout import Layout
+from linearlab.design.passes import Design
 from linearlab.design.problem import Problem
 from linearlab.design.rows import Array, Rows
 from linearlab.findings import InputError

@@ -8,7 +8,7 @@ import pandas as pd
 
 from linearlab.design.block import Block
 from linearlab.design.columns import numbers_of
-from linearlab.design.layout import Design
+from linearlab.design.passes import Design
 from linearlab.design.rows import Array
 from linearlab.model.decision import Decision
 from linearlab.model.equation import Equation

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from linearlab.design.block import Block
-from linearlab.design.layout import Design
+from linearlab.design.passes import Design
 from linearlab.design.rows import Array
 from linearlab.solvers.algebra import inverse_root
 from linearlab.solvers.estimate import Estimate

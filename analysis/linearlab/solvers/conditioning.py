@@ -8,7 +8,7 @@ import numpy as np
 from linearlab.design.block import Block
 from linearlab.design.encoding import Encoding
 from linearlab.design.formula import Variable
-from linearlab.design.layout import Design
+from linearlab.design.passes import Design
 from linearlab.design.rows import Array, weighted
 from linearlab.findings import InputError
 from linearlab.solvers.algebra import dependencies, is_well_conditioned

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from linearlab.design.block import Block
-from linearlab.design.layout import Design
+from linearlab.design.passes import Design
 from linearlab.design.rows import Array
 from linearlab.findings import InputError
 from linearlab.solvers.conditioning import Conditioned

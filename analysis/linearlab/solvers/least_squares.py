@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from linearlab.design.block import Block
-from linearlab.design.layout import Design
+from linearlab.design.passes import Design
 from linearlab.design.rows import Array, weighted
 from linearlab.solvers.algebra import inverse_root
 from linearlab.solvers.conditioning import conditioned

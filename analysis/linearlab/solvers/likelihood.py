@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import log_softmax
 
 from linearlab.design.block import Block
-from linearlab.design.layout import Design
+from linearlab.design.passes import Design
 from linearlab.design.rows import Array, weighted
 
 # Along a direction of reach 1, a change in the linear predictor below this is rounding error.

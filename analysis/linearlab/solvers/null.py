@@ -6,7 +6,8 @@ import numpy as np
 
 from linearlab.design.block import Block
 from linearlab.design.encoding import Encoding, Term
-from linearlab.design.layout import Design, Layout
+from linearlab.design.layout import Layout
+from linearlab.design.passes import Design
 from linearlab.design.rows import Array, Rows, RowSource, response_sums, weighted
 from linearlab.solvers.conditioning import Conditioned
 from linearlab.solvers.estimate import Estimate

@@ -12,7 +12,7 @@ import numpy as np
 
 from linearlab.design.block import Block
 from linearlab.design.folds import FOLDS, balanced_folds
-from linearlab.design.layout import Design
+from linearlab.design.passes import Design
 from linearlab.design.rows import Array, response_sums
 from linearlab.design.threads import add
 from linearlab.findings import InputError

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from linearlab.design.layout import Design
+from linearlab.design.passes import Design
 from linearlab.design.rows import Array, Rows, RowSource, response_sums
 from linearlab.solvers.conditioning import Conditioned, conditioned, gram_of, is_sound, reach_of
 from linearlab.solvers.estimate import Estimate

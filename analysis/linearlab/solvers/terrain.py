@@ -6,7 +6,7 @@ from functools import cached_property, partial
 import numpy as np
 from scipy.linalg import block_diag
 
-from linearlab.design.layout import Design
+from linearlab.design.passes import Design
 from linearlab.design.rows import Array
 from linearlab.findings import InputError
 from linearlab.solvers.absolute import residuals_of
