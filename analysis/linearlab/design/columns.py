@@ -55,7 +55,7 @@ def _small_whole_numbers(values: Array) -> tuple[Array, list[Label]]:
 def recoded(codes: Array, new_codes: Sequence[int] | Array) -> Array:
     """Code i becomes `new_codes[i]`, in the smallest type that holds it; -1 stays."""
     lookup = np.append(new_codes, -1)
-    if codes.dtype == np.int8 and np.array_equal(new_codes, np.arange(len(new_codes))):
+    if codes.dtype in (np.int8, np.int16) and np.array_equal(new_codes, np.arange(len(new_codes))):
         return codes
     return lookup.astype(np.min_scalar_type(-int(lookup.max()) - 2))[codes]
 

@@ -105,8 +105,7 @@ class Equation(Record):
         return self.covariance_factor @ self.covariance_factor.T
 
     def is_undetermined(self, block: Block) -> Array:
-        if self.undetermined is None:
-            return np.zeros(block.rows.size, bool)
+        assert self.undetermined is not None
         return np.abs(block.times(self.undetermined)).max(axis=0) > _UNDETERMINED
 
     def critical(self, confidence: float) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from linearlab.design.columns import factorized, positions_among, stored_numbers
+from linearlab.design.columns import factorized, positions_among, recoded, stored_numbers
 from linearlab.design.encoding import MISSING_LEVEL, Encoding
 from linearlab.design.numbers import Numbers
 from linearlab.design.problem import offset_of, outside_domain
@@ -65,13 +65,14 @@ def read_new_rows(frame: pd.DataFrame, spec: Spec, encoding: Encoding, preparati
     codes = {}
     for column, factor in encoding.factors.items():
         found, labels = factorized(typed[column])
-        filler = len(factor.levels) - 1 if spec.missing == "fill" and factor.levels[-1] == MISSING_LEVEL else -1
-        codes[column] = np.array([*positions_among(labels, factor.levels), filler], np.int16)[found]
+        codes[column] = recoded(found, positions_among(labels, factor.levels))
+        if spec.missing == "fill" and factor.levels[-1] == MISSING_LEVEL:
+            codes[column] = np.where(found < 0, np.int16(len(factor.levels) - 1), codes[column])
         if (unknown := codes[column] < 0).any():
             messages = [f"'{column}' is '{label}', which the training data did not have." for label in labels]
             which = np.array([*messages, f"'{column}' is missing."], object)[found[unknown]]
             misread.append(problem(column, unknown, which))
-            codes[column][unknown] = 0
+            codes[column] = np.maximum(codes[column], 0)
 
     roles = {role: column for role, column in spec.roles.items() if role in ("exposure", "offset")}
     numbers = Numbers({column: stored_numbers(typed[column]) for column in [*encoding.numbers, *roles.values()]})

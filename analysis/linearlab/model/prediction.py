@@ -32,59 +32,57 @@ def predict(model: "Model", new: NewRows, intervals: bool) -> pd.DataFrame:
     equation, spec, frame = model.equation, model.spec, new.frame
     intervals = intervals and not equation.is_multiclass and equation.covariance_factor is not None
     mean = np.empty((len(equation.coefficients) + equation.is_multiclass, len(frame)))
-    of_block = partial(_of_block, equation, mean_range(spec), intervals)
+    of_block = partial(_of_block, equation, np.nan_to_num(mean_range(spec)), intervals)
     scores = Design(new.rows, equation.layout).total_with(of_block, mean.T)
     # BLAS may skip a column whose coefficient is zero, and with it a bad number.
     problems = new.problems(not scores.overflows and bool(equation.coefficients.all()))
-    impossible, guessed = np.concatenate(scores.impossible), np.concatenate(scores.guessed)
-    unusable = rows_with(problems)
-    mean[:, unusable], impossible[unusable], guessed[unusable] = np.nan, False, False
+    mean[:, unusable := rows_with(problems)] = np.nan
+    unscored = np.isnan(mean[0])
+    impossible = np.setdiff1d(np.flatnonzero(unscored), unusable)
+    guessed = np.flatnonzero(np.concatenate(scores.undetermined) & ~unscored) if scores.undetermined else unusable[:0]
 
     is_separated = any(np.isinf(row.estimate) for row in model.terms)
-    remarks = [
-        (impossible, _IMPOSSIBLE),
-        (guessed & intervals, _AT_LIMIT) if is_separated else (guessed, _UNDETERMINED),
-    ]
-    problems += [pd.Series(text, np.flatnonzero(rows)) for rows, text in remarks if rows.any()]
+    remarks = {_IMPOSSIBLE: impossible}
+    if intervals or not is_separated:
+        remarks[_AT_LIMIT if is_separated else _UNDETERMINED] = guessed
+    problems += [pd.Series(text, rows) for text, rows in remarks.items() if len(rows)]
 
-    columns = _outcomes(model, mean)
+    columns = _outcomes(model, mean, unscored)
     if intervals:
         eta, variance = np.concatenate(scores.eta, axis=-1), np.concatenate(scores.variance)
-        variance[guessed | np.isnan(mean[0])] = np.nan
+        variance[guessed] = variance[unscored] = np.nan
         columns |= _intervals(model, frame, eta, variance)
     return pd.DataFrame(columns | {"note": notes_column(problems, len(frame))}, index=frame.index, copy=False)
 
 
 class _Scores(NamedTuple):
-    """Each list has a part for each block. `overflows` counts the blocks with a linear predictor that is not finite."""
+    """`overflows` counts the blocks with a linear predictor that is not finite. A list has a part for each, or none."""
 
-    impossible: list[Array]
-    guessed: list[Array]
+    overflows: int
+    undetermined: list[Array]
     eta: list[Array]
     variance: list[Array]
-    overflows: int
 
 
 @np.errstate(all="ignore")
-def _of_block(equation: Equation, bounds: tuple[float, float], intervals: bool, block: Block, means: Array) -> _Scores:
-    """Fills in `means`: rows x outcomes."""
+def _of_block(equation: Equation, bounds: Array, intervals: bool, block: Block, means: Array) -> _Scores:
+    """Fills in `means`: rows x outcomes, with NaN where a mean is impossible."""
     eta = block.predictor(equation.coefficients)
-    mean = equation.mean(eta)
-    impossible = ~((mean[0] >= bounds[0]) & (mean[0] <= bounds[1]) & np.isfinite(mean[0]))
-    means[:] = mean.T
-    means[np.flatnonzero(impossible)] = np.nan
+    means[:] = equation.mean(eta).T
+    low, high = bounds
+    if not (means.min(initial=high) >= low and means.max(initial=low) <= high):
+        means[~((means[:, 0] >= low) & (means[:, 0] <= high))] = np.nan
+    undetermined = [] if equation.undetermined is None else [equation.is_undetermined(block)]
     for_intervals = ([eta], [equation.variances(block)]) if intervals else ([], [])
-    guessed = equation.is_undetermined(block) & ~impossible
-    return _Scores([impossible], [guessed], *for_intervals, int(not np.isfinite(eta.sum())))
+    return _Scores(int(not np.isfinite(eta.sum())), undetermined, *for_intervals)
 
 
-def _outcomes(model: "Model", mean: Array) -> dict[str, Any]:
+def _outcomes(model: "Model", mean: Array, unscored: Array) -> dict[str, Any]:
     classes = model.response.classes
     if not classes:
         return {"prediction": mean[0]} | (
             {"probability": mean[0].copy()} if model.spec.model in BINOMIAL_MODELS else {}
         )
-    unscored = np.isnan(mean[0])
     if len(classes) > 2:
         chosen, columns = mean.argmax(axis=0), {f"probability[{c}]": p for c, p in zip(classes, mean, strict=True)}
     else:

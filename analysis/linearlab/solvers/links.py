@@ -19,8 +19,11 @@ class Inverse(NamedTuple):
 
 def logistic(eta: Array) -> Array:
     """Several times as fast as SciPy's expit, which takes one number at a time."""
+    values = np.asarray(-1.0 * eta)
     with np.errstate(over="ignore"):
-        return 1 / (1 + np.exp(-eta))
+        np.exp(values, out=values)
+    values += 1
+    return np.reciprocal(values, out=values)
 
 
 INVERSES = {
