@@ -13,7 +13,7 @@ Array = NDArray[Any]
 
 
 @dataclass(frozen=True, eq=False)
-class Numbers(Mapping[str, Array]):
+class NumberColumns(Mapping[str, Array]):
     """Each column comes out as floats, for the rows at `kept`. So neither a narrow type nor a gap costs a copy."""
 
     stored: Mapping[str, Array]
@@ -33,26 +33,28 @@ class Numbers(Mapping[str, Array]):
         return len(self.stored)
 
     @classmethod
-    def of(cls, columns: Mapping[str, Array]) -> "Numbers":
-        return columns if isinstance(columns, Numbers) else cls(columns)
+    def of(cls, columns: Mapping[str, Array]) -> "NumberColumns":
+        return columns if isinstance(columns, NumberColumns) else cls(columns)
 
     @property
     def row_bytes(self) -> int:
         return sum(values.itemsize for values in self.stored.values())
 
-    def only(self, names: list[str]) -> "Numbers":
-        return Numbers({name: self.stored[name] for name in names}, self.kept)
+    def only(self, names: list[str]) -> "NumberColumns":
+        return NumberColumns({name: self.stored[name] for name in names}, self.kept)
 
-    def take(self, index: slice | Array) -> "Numbers":
+    def take(self, index: slice | Array) -> "NumberColumns":
         """A slice is a view. Other rows are copied, on threads if they are many."""
         if self.kept is not None:
             if isinstance(index, slice):
-                return Numbers(self.stored, self.kept[index])
+                return NumberColumns(self.stored, self.kept[index])
             index = self.kept[index]
         if isinstance(index, slice):
-            return Numbers({name: values[index] for name, values in self.stored.items()})
+            return NumberColumns({name: values[index] for name, values in self.stored.items()})
         batches = _batches(list(self), 10 * len(index))
-        return Numbers(dict(sum_over(lambda names: [(name, self.stored[name][index]) for name in names], batches)))
+        return NumberColumns(
+            dict(sum_over(lambda names: [(name, self.stored[name][index]) for name in names], batches))
+        )
 
     def not_all_finite(self) -> list[str]:
         """The columns that may have a missing or infinite value, as the sum of their squares is not finite."""

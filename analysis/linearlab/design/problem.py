@@ -9,7 +9,7 @@ import numpy as np
 from linearlab.design.columns import factorized, position_of, recoded, stored_numbers, without_unused
 from linearlab.design.encoding import MISSING_LEVEL, Encoding, Factor, encode
 from linearlab.design.formula import Variable
-from linearlab.design.numbers import Numbers
+from linearlab.design.numbers import NumberColumns
 from linearlab.design.passes import Design
 from linearlab.design.request import Request, read_request
 from linearlab.design.response import Response, Tally, arrange_classes, checked_amounts
@@ -61,7 +61,7 @@ class Problem:
 class Values:
     """A request's columns for the rows that can be used, with each label column's own levels."""
 
-    numbers: Numbers
+    numbers: NumberColumns
     labels: dict[str, tuple[Array, list[Label]]]
     used: Array | None
     lost: dict[str, int]
@@ -92,7 +92,7 @@ def read_values(request: Request) -> Values:
     amounts = [column for role, column in spec.roles.items() if role != "cluster"]
     numeric = dict.fromkeys([*([] if request.has_classes else [response]), *request.numbers, *amounts])
     categorical = [*([response] if request.has_classes else []), *request.factors, *filter(None, [spec.cluster])]
-    numbers = Numbers({column: stored_numbers(request.series[column]) for column in numeric})
+    numbers = NumberColumns({column: stored_numbers(request.series[column]) for column in numeric})
     labels = {column: factorized(request.series[column]) for column in categorical}
 
     gaps = _missing_numbers(numbers) | {
@@ -108,7 +108,7 @@ def read_values(request: Request) -> Values:
 
     used = ~reduce(np.logical_or, reasons.values()) if reasons else None
     if used is not None:
-        numbers = Numbers(numbers.stored, np.flatnonzero(used))
+        numbers = NumberColumns(numbers.stored, np.flatnonzero(used))
         labels = {column: (codes[used], levels) for column, (codes, levels) in labels.items()}
         filled = [column for column in filled if gaps[column][used].any()]
     labels = {column: without_unused(*coded) for column, coded in labels.items()}
@@ -117,7 +117,7 @@ def read_values(request: Request) -> Values:
     return Values(numbers, labels, used, {reason: int(mask.sum()) for reason, mask in reasons.items()}, filled)
 
 
-def _missing_numbers(numbers: Numbers) -> dict[str, Array]:
+def _missing_numbers(numbers: NumberColumns) -> dict[str, Array]:
     gaps = {}
     for column in numbers.not_all_finite():
         if (huge := np.abs(numbers[column]) > _LARGEST).any():

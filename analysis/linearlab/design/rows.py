@@ -6,13 +6,11 @@ from functools import cached_property
 from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from linearlab.design.numbers import Numbers
+from linearlab.design.numbers import Array as Array
+from linearlab.design.numbers import NumberColumns
 from linearlab.design.threads import Total, sum_over
 from linearlab.findings import InputError
-
-Array = NDArray[Any]
 
 
 class ResponseSums(NamedTuple):
@@ -73,7 +71,7 @@ class Rows:
     @property
     def row_bytes(self) -> int:
         """What a row's predictors take in the table."""
-        return Numbers.of(self.numbers).row_bytes + sum(codes.itemsize for codes in self.codes.values())
+        return NumberColumns.of(self.numbers).row_bytes + sum(codes.itemsize for codes in self.codes.values())
 
     def response_sums(self) -> "ResponseSums":
         weight, total = _sum(self.weights), _sum(weighted(self.y, self.weights))
@@ -92,7 +90,7 @@ class Rows:
     def take(self, index: slice | Array) -> "Rows":
         optional = (self.offset, self.frequency, self.trials, self.cluster)
         return Rows(
-            Numbers.of(self.numbers).take(index),
+            NumberColumns.of(self.numbers).take(index),
             {name: codes[index] for name, codes in self.codes.items()},
             y := self.y[index],
             ones(len(y)) if is_ones(self.weights) else self.weights[index],

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from linearlab.design.columns import factorized, positions_among, recoded, stored_numbers
 from linearlab.design.encoding import MISSING_LEVEL, Encoding
-from linearlab.design.numbers import Numbers
+from linearlab.design.numbers import NumberColumns
 from linearlab.design.problem import offset_of, outside_domain
 from linearlab.design.rows import Array, Rows, ones
 from linearlab.findings import InputError
@@ -75,14 +75,14 @@ def read_new_rows(frame: pd.DataFrame, spec: Spec, encoding: Encoding, preparati
             codes[column] = np.maximum(codes[column], 0)
 
     roles = {role: column for role, column in spec.roles.items() if role in ("exposure", "offset")}
-    numbers = Numbers({column: stored_numbers(typed[column]) for column in [*encoding.numbers, *roles.values()]})
+    numbers = NumberColumns({column: stored_numbers(typed[column]) for column in [*encoding.numbers, *roles.values()]})
     with np.errstate(all="ignore"):
         offset = offset_of({role: numbers[column] for role, column in roles.items()})
     rows = Rows(numbers.only(encoding.numbers), codes, y=ones(len(frame)), weights=ones(len(frame)), offset=offset)
     return NewRows(frame, typed, rows, misread, lambda: list(starmap(problem, _bad_numbers(numbers, spec, encoding))))
 
 
-def _bad_numbers(numbers: Numbers, spec: Spec, encoding: Encoding) -> Iterator[tuple[str, Array, str]]:
+def _bad_numbers(numbers: NumberColumns, spec: Spec, encoding: Encoding) -> Iterator[tuple[str, Array, str]]:
     """Each a column, the rows, and what is wrong there."""
     for column in numbers.not_all_finite():
         if column not in encoding.fills or column in (spec.exposure, spec.offset):
