@@ -106,8 +106,8 @@ def main() -> None:
         sys.exit(f"The files need {size / 1e9:.1f} GB. Set TMPDIR to a disk with more room, or give fewer --rows.")
 
     contenders = {
+        "One plain read": (plain_read, []),  # First, so that no fit pays for filling the disk's cache.
         "Linear Lab": (linear_lab, ["linearlab.distributed.fitting", "statsmodels.genmod.families"]),
-        "One plain read": (plain_read, []),
     }
     for solver in arguments.solvers if find_spec("dask_glm") else []:
         contenders[f"dask-glm, {solver}"] = partial(dask_glm, solver), ["dask_glm.algorithms"]
