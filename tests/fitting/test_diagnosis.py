@@ -71,9 +71,9 @@ def test_actual_against_expected_is_per_unit_of_exposure():
     assert list(table["ratio"]) == pytest.approx([2, 0, 0.8])
 
 
-def test_what_needs_one_mean_is_refused_for_three_classes():
+def test_three_classes_have_one_family_and_no_actual_against_expected():
     rng = np.random.default_rng(0)
     fit = ll.fit(pd.DataFrame({"x": rng.normal(size=90), "y": rng.choice([*"abc"], 90)}), "y ~ x", model="multinomial")
-    for request in (lambda: ll.Diagnosis(fit).by_column("x"), lambda: ll.compare_families(fit)):
-        with pytest.raises(ll.InputError, match="three or more classes"):
-            request()
+    assert ll.compare_families(fit).index.tolist() == ["multinomial"]
+    with pytest.raises(ll.InputError, match="three or more classes"):
+        ll.Diagnosis(fit).by_column("x")

@@ -63,10 +63,9 @@ def compare(fits: Sequence[Fit]) -> pd.DataFrame:
 def compare_families(fit: Fit) -> pd.DataFrame:
     """The same terms and rows under each family that suits the response."""
     problem, classes = fit.problem, fit.problem.response.classes
-    if len(classes) > 2:
-        raise InputError("A response with three or more classes has no choice of family. Use compare() on your fits.")
+    others = [] if len(classes) > 2 else suitable_families(problem.rows.y, fit.spec, bool(classes))
     fits = {}
-    for family in dict.fromkeys([*suitable_families(problem.rows.y, fit.spec, bool(classes)), fit.spec.model]):
+    for family in dict.fromkeys([*others, fit.spec.model]):
         link = fit.spec.link if family == fit.spec.model else "log" if fit.spec.exposure else None
         power = (fit.spec.power or 1.5) if family == "tweedie" else None
         with suppress(InputError):
