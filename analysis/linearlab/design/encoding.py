@@ -44,6 +44,11 @@ class Term(Record):
     def columns(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(variable.column for variable in self.variables))
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is one column of numbers, as it stands in the table."""
+        return len(self.variables) == 1 and self.variables[0] == Variable(self.variables[0].column)
+
     def contains(self, other: "Term") -> bool:
         return set(self.variables) > set(other.variables)
 

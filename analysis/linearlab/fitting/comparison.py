@@ -95,9 +95,12 @@ def crude_coefficients(fit: Fit) -> pd.DataFrame:
 
 def _on_shared_rows(fits: Sequence[Fit]) -> Sequence[Fit]:
     masks = [fit.problem.used for fit in fits if fit.problem.used is not None]
-    if not masks or all(fit.problem.source.size == np.all(masks, axis=0).sum() for fit in fits):
+    if not masks:
         return fits
-    table = replace(fits[0].table, frame=fits[0].table.frame[np.all(masks, axis=0)])
+    shared = np.all(masks, axis=0)
+    if {fit.problem.source.size for fit in fits} == {np.count_nonzero(shared)}:
+        return fits
+    table = replace(fits[0].table, frame=fits[0].table.frame[shared])
     return [fit_spec(table, _with_same_event(fit)) for fit in fits]
 
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from linearlab.design.block import Block
-from linearlab.design.formula import Variable
 from linearlab.design.layout import Layout
 from linearlab.design.passes import Design
 from linearlab.design.problem import Problem
@@ -103,7 +102,7 @@ def _nearly_redundant(estimate: Estimate) -> Iterator[Finding]:
     whole = Design(design.source, Layout.of(encoding, layout.centre)).total(Block.even_moments)[0]
     weak = kept[design.total(Block.even_moments)[0] < _NEARLY_NOTHING * whole[kept]]
     terms = [encoding.terms[encoding.columns[at].term] for at in weak]
-    if names := [name for term in terms for name in term.columns if term.variables == (Variable(name),)]:
+    if names := [term.columns[0] for term in terms if term.is_plain]:
         message = (
             f"{quoted(names)}: fixed almost exactly by earlier predictors, as a rounded total is. "
             "The separate estimates of those predictors rest on the tiny remainder, and may mean nothing."

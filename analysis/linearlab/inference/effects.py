@@ -12,8 +12,6 @@ import numpy as np
 import pandas as pd
 
 from linearlab.design.block import Block
-from linearlab.design.encoding import Term
-from linearlab.design.formula import Variable
 from linearlab.design.layout import Layout
 from linearlab.design.passes import Design
 from linearlab.design.rows import Array, Rows, RowSource, is_ones, spread
@@ -108,7 +106,7 @@ def _effect_sums(
     counts = rows.counts if rows.trials is None else rows.counts * rows.trials
     shifts = _shift_sums(equation, block, eta, counts)
     for column, part in parts.items():
-        if part.layout.encoding.terms == (Term(variables=(Variable(column),), full=(False,)),) and not encoding.fills:
+        if all(term.is_plain for term in part.layout.encoding.terms) and not encoding.fills:
             effects.append(_straight_effect(equation, shifts, part.positions[0]))
             continue
         scenarios = _Scenarios.of(equation, block, eta, part)

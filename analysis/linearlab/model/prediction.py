@@ -91,13 +91,12 @@ def _outcomes(model: "Model", mean: Array, unscored: Array) -> dict[str, Any]:
         chosen, columns = probability >= decision.threshold, {"probability": probability}
         if model.decision:
             columns["flag"] = pd.arrays.BooleanArray(chosen, unscored)
-    labels, codes = pd.Series(classes), chosen.view(np.int8) if chosen.dtype == bool else chosen
-    if classes == (0, 1) and not unscored.any():  # The commonest labels, which need no looking up.
+    labels, has_gaps = pd.Series(classes), unscored.any()
+    if classes == (0, 1) and not has_gaps:  # The commonest labels, which need no looking up.
         return {"prediction": chosen.astype(labels.dtype)} | columns
-    if labels.dtype != "str" and not unscored.any():
-        return {"prediction": labels.to_numpy()[codes]} | columns
-    labels = labels if labels.dtype == "str" else labels.convert_dtypes()
-    return {"prediction": labels.array.take(np.where(unscored, -1, codes), allow_fill=True)} | columns
+    if has_gaps and labels.dtype != "str":
+        labels = labels.convert_dtypes()
+    return {"prediction": labels.array.take(np.where(unscored, -1, chosen), allow_fill=has_gaps)} | columns
 
 
 def _intervals(model: "Model", frame: pd.DataFrame, eta: Array, variance: Array) -> dict[str, Array]:

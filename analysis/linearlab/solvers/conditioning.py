@@ -6,8 +6,6 @@ from functools import partial
 import numpy as np
 
 from linearlab.design.block import Block
-from linearlab.design.encoding import Encoding
-from linearlab.design.formula import Variable
 from linearlab.design.passes import Design
 from linearlab.design.rows import Array, weighted
 from linearlab.findings import InputError
@@ -46,7 +44,8 @@ def conditioned(design: Design, centre: float = 0.0) -> tuple[Conditioned, Array
     gram, sums, squares = design.total(partial(_normal_equations, centre))
     lengths = np.sqrt(gram.diagonal())
     written_lengths = lengths + np.abs(design.layout.centre) * lengths[0]
-    is_plain = np.array(_is_plain(design.layout.encoding))
+    encoding = design.layout.encoding
+    is_plain = np.array([encoding.intercept and encoding.terms[column.term].is_plain for column in encoding.columns])
     for _ in range(design.width + 2):
         basis = design.layout.basis
         is_total = is_plain[kept] & (lengths @ np.abs(basis) < _SIMPLE_SUM * lengths[kept])
@@ -68,12 +67,6 @@ def conditioned(design: Design, centre: float = 0.0) -> tuple[Conditioned, Array
         design = Design(design.source, design.layout.mixing(weak, mixtures))
         gram, sums, squares = design.total(partial(_normal_equations, centre))
     return Conditioned(design, kept, null), gram, sums, squares
-
-
-def _is_plain(encoding: Encoding) -> list[bool]:
-    """For each column, whether it is a centred column of the table as it stands."""
-    plain = [len(t.variables) == 1 and t.variables[0] == Variable(t.variables[0].column) for t in encoding.terms]
-    return [encoding.intercept and plain[column.term] for column in encoding.columns]
 
 
 def _normal_equations(centre: float, block: Block) -> tuple[Array, Array, float]:

@@ -3,7 +3,7 @@
 As in glmnet, the loss is the mean half-deviance, the columns count as standardised, and the intercept is free.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import reduce
 from typing import NamedTuple
@@ -53,13 +53,14 @@ def penalised(null: Estimate, design: Design, method: str, penalty: float | None
     origin[:, 0] = null.written(null.beta) if design.layout.encoding.intercept else 0
     start = origin.ravel()
 
-    count = FOLDS if penalty is None else 1
-    folds = balanced_folds(rows, count) if count > 1 else np.zeros(rows.size, np.int8)
+    if penalty is None:
+        folds = balanced_folds(rows, FOLDS)
+        designs: Iterable[Design] = (design.subset(np.flatnonzero(folds == fold)) for fold in range(FOLDS))
+    else:
+        folds, designs = np.zeros(rows.size, np.int8), [design]
     columns = design.each(lambda block: block.matrix().T) if rows.size < design.width else None
-    parts = [
-        _Part.of(Objective(part, likelihood), start if is_quadratic and columns is None else None)
-        for part in ((design.subset(np.flatnonzero(folds == fold)) for fold in range(count)) if count > 1 else [design])
-    ]
+    quadratic_from = start if is_quadratic and columns is None else None
+    parts = [_Part.of(Objective(each, likelihood), quadratic_from) for each in designs]
 
     def task(left_out: int | None) -> Task:
         used = [part for fold, part in enumerate(parts) if fold != left_out]
@@ -77,11 +78,11 @@ def penalised(null: Estimate, design: Design, method: str, penalty: float | None
     penalties = _penalties(whole, start, rows.size, penalty)
     means = margins = np.full(len(penalties), np.nan)
     if penalty is None:
-        paths = [t.path(penalties, np.where(np.isnan(t.spread), 0, start), unit, 2e-3) for t in map(task, range(count))]
+        paths = [t.path(penalties, np.where(np.isnan(t.spread), 0, start), unit, 2e-3) for t in map(task, range(FOLDS))]
         if not len(errors := _held_out_errors(paths, parts)):
             raise NotConverged(likelihood)
         means = errors @ [part.weight for part in parts] / whole.weight
-        penalties, margins = penalties[: len(errors)], errors.std(axis=1, ddof=1) / np.sqrt(count)
+        penalties, margins = penalties[: len(errors)], errors.std(axis=1, ddof=1) / np.sqrt(FOLDS)
     chosen = int(means.argmin()) if penalty is None else len(penalties) - 1
 
     betas = np.array(list(whole.path(penalties, start, unit, 2e-3)))

@@ -50,11 +50,12 @@ def start_for(design: Design, likelihood: Likelihood) -> Start:
 
 def _from_sample(design: Design, likelihood: Likelihood, rows: Rows) -> Start:
     columns, sample = Conditioned.unchanged(design), design.on(rows).held()
-    if not is_sound(sample, gram := sample.total(gram_of)):
+    gram = sample.total(gram_of)
+    if not (is_typical := is_sound(sample, gram)):
         columns = conditioned(design)[0]  # A rare level may just be missing from the sample, so all the rows decide.
         design, sample = columns.design, columns.design.on(rows).held()
         gram = sample.total(gram_of)
-    is_typical = is_sound(sample, gram)
+        is_typical = is_sound(sample, gram)
     sizes, effort = reach_of(sample if is_typical else design), _effort(design.source, likelihood)
     beta, reach = first_guess(sample, likelihood, gram, sizes)
     pilot, whole = Objective(sample, likelihood), Objective(design, likelihood)
