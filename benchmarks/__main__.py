@@ -16,7 +16,8 @@ import numpy as np
 from benchmarks.cases import CASES, Case
 from benchmarks.peers import Contender
 
-_SECONDS_TO_SPEND = 2.5
+_ROUNDS = 3
+_SECONDS_A_ROUND = 0.8
 _TOO_LONG_TO_REPEAT = 10
 
 
@@ -26,11 +27,23 @@ class Timing:
     answer: np.ndarray
 
 
+def raced(contenders: dict[str, Contender], data: Any) -> dict[str, Timing]:
+    """Each contender's best time. They take turns, so that a busy spell on the machine does not fall on one alone."""
+    best: dict[str, Timing] = {}
+    for _ in range(_ROUNDS):
+        for name, contender in contenders.items():
+            if name not in best:
+                best[name] = timed(contender, data)
+            elif best[name].seconds < _TOO_LONG_TO_REPEAT:
+                best[name] = min(best[name], timed(contender, data), key=lambda timing: timing.seconds)
+    return best
+
+
 def timed(contender: Contender, data: Any) -> Timing:
-    """The best of as many runs as fit in the time. A first run pays for fresh memory, so it is seldom the only one."""
+    """The best of as many runs as fit in a round."""
     gc.collect()
     times: list[float] = []
-    while sum(times) < (_SECONDS_TO_SPEND if len(times) > 1 else _TOO_LONG_TO_REPEAT) and len(times) < 200:
+    while sum(times) < _SECONDS_A_ROUND:
         start = time.perf_counter()
         answer = contender(data)
         times.append(time.perf_counter() - start)
@@ -53,9 +66,9 @@ def distance(ours: np.ndarray, theirs: np.ndarray) -> float:
 
 def run(case: Case) -> str:
     data = case.data()
-    ours, agreeing = timed(case.ours, data), {}
-    for name, contender in case.peers.items():
-        peer = timed(contender, data)
+    timings = raced({"ours": case.ours} | case.peers, data)
+    ours, agreeing = timings.pop("ours"), {}
+    for name, peer in timings.items():
         gap = distance(ours.answer, peer.answer)
         print(f"  {name}: {peer.seconds:.3g} s, answer within {gap:.0e}", file=sys.stderr)
         if gap <= case.tolerance:

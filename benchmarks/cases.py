@@ -104,6 +104,11 @@ def fitted_both() -> tuple[pd.DataFrame, Any, Any, Any]:
     return frame, ll.fit(frame, "y ~ .", model="logistic"), plain, scikit.fit(predictors(frame), frame["y"])
 
 
+def fitted_on_one_array() -> tuple[pd.DataFrame, Any, Any, Any]:
+    frame, *fits = fitted_both()
+    return datasets.in_one_array(frame), *fits
+
+
 def fitted_with_factors() -> tuple[pd.DataFrame, Any, Any]:
     frame = datasets.policies(MILLION)
     return frame, ll.fit(frame, "y ~ .", model="poisson", exposure="exposure"), peers.glum_fit(frame)
@@ -117,6 +122,16 @@ def penalised(method: str, model: str, **others: Callable[[], Any]) -> Case:
 
 
 LOGISTIC = family("Logistic, 1M x 50", "logistic", MILLION, 50, 4)
+LINEAR = family("Linear, 1M x 50", "linear", MILLION, 50)
+SCORING = Case(
+    "Scoring, 1M x 20",
+    fitted_both,
+    lambda both: both[1].predict(both[0])["probability"].to_numpy(),
+    {
+        "scikit-learn": lambda both: both[3].predict_proba(predictors(both[0]))[:, 1],
+        "statsmodels": lambda both: both[2].predict(peers.with_constant(both[0])).to_numpy(),
+    },
+)
 POISSON = {
     "ours": fitting("poisson", exposure="exposure"),
     "peers": {"glum": lambda frame: peers.glum_fit(frame).coef_},
@@ -126,7 +141,7 @@ _PROBIT = partial(peers.statsmodels, sm.Probit, fit={"disp": False})
 
 CASES = [
     LOGISTIC,
-    family("Linear, 1M x 50", "linear", MILLION, 50),
+    LINEAR,
     Case("Poisson, 1M rows, 8 numbers and 5 factors", partial(datasets.policies, MILLION), **POISSON, bar=3),
     Case(
         "LDA, 1M x 50, 5 classes",
@@ -188,15 +203,7 @@ CASES = [
         lambda both: both[1].marginal_effects()["std_error"].to_numpy(),
         {"statsmodels": lambda both: both[2].get_margeff().margeff_se},
     ),
-    Case(
-        "Scoring, 1M x 20",
-        fitted_both,
-        lambda both: both[1].predict(both[0])["probability"].to_numpy(),
-        {
-            "scikit-learn": lambda both: both[3].predict_proba(predictors(both[0]))[:, 1],
-            "statsmodels": lambda both: both[2].predict(peers.with_constant(both[0])).to_numpy(),
-        },
-    ),
+    SCORING,
     Case(
         "Scoring, 1M rows, 8 numbers and 5 factors",
         fitted_with_factors,
@@ -206,6 +213,8 @@ CASES = [
     *(small(model, rows) for rows in (200, 20_000) for model in ("linear", "logistic", "poisson")),
     family("Logistic, 100,000 x 500", "logistic", 100_000, 500),
     Case("Logistic, 1M x 50, sorted by class", lambda: LOGISTIC.data().sort_values("y"), LOGISTIC.ours, LOGISTIC.peers),
+    replace(LINEAR, title="Linear, 1M x 50, in one array", data=lambda: datasets.in_one_array(LINEAR.data())),
+    replace(SCORING, title="Scoring, 1M x 20, in one array", data=fitted_on_one_array),
     Case("Logistic, 1M x 30, skewed and with rare flags", untidy, LOGISTIC.ours, LOGISTIC.peers),
     Case("Poisson, with the factors as text", partial(datasets.policies, MILLION, "str"), **POISSON),
     Case(

@@ -35,6 +35,12 @@ def table(model: str, rows: int, columns: int) -> pd.DataFrame:
     return pd.concat([frame, pd.Series(y, name="y")], axis=1)
 
 
+def in_one_array(frame: pd.DataFrame) -> pd.DataFrame:
+    """With its predictors in one piece of memory, as when made from a NumPy array. Peers then need not gather them."""
+    predictors = frame.drop(columns="y")
+    return pd.DataFrame(predictors.to_numpy(), columns=predictors.columns).assign(y=frame["y"])
+
+
 def policies(rows: int, dtype: str = "category") -> pd.DataFrame:
     """Claim counts y with an exposure, 8 numbers and 5 factors."""
     rng = np.random.default_rng(0)

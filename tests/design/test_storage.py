@@ -5,9 +5,11 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.api as sm
 from pandas.testing import assert_frame_equal
 
 import linearlab as ll
+from linearlab.design.panels import grouped
 
 
 def synthetic(rows, columns):
@@ -24,6 +26,54 @@ def test_narrow_types_give_the_answer_of_floats(dtype, model):
     assert_frame_equal(narrow.coefficients, wide.coefficients, check_exact=True)
     assert_frame_equal(narrow.marginal_effects(), wide.marginal_effects(), check_exact=True)
     assert_frame_equal(narrow.predict(frame.astype(dtype), True), wide.predict(frame, True), check_exact=True)
+
+
+ARRANGEMENTS = {
+    "by column": lambda frame: frame.copy(),
+    "by row": lambda frame: pd.DataFrame(np.ascontiguousarray(frame), columns=frame.columns, copy=False),
+    "backwards": lambda frame: pd.DataFrame(frame.to_numpy()[:, ::-1].copy(), None, frame.columns[::-1], copy=False),
+    "every other row": lambda frame: frame.loc[frame.index.repeat(2)].copy()[::2],
+    "apart": lambda frame: pd.DataFrame({name: frame[name].to_numpy().copy() for name in frame}, copy=False),
+}
+
+
+@pytest.mark.parametrize("arranged", ARRANGEMENTS.values(), ids=ARRANGEMENTS)
+@pytest.mark.parametrize("model", ["linear", "logistic"])
+def test_every_arrangement_in_memory_gives_statsmodels_answer(arranged, model):
+    frame, names = synthetic(60_000, 12), [f"x{j}" for j in (0, 1, 2, 3, 4, 6, 8, 9, 10, 11)]
+    columns = sm.add_constant(frame[names])
+    plain = sm.OLS(frame.y, columns).fit() if model == "linear" else sm.Logit(frame.y, columns).fit(disp=False)
+    fit = ll.fit(arranged(frame), "y ~ " + " + ".join(names), model=model)
+    assert fit.coefficients["estimate"].to_numpy() == pytest.approx(plain.params.to_numpy(), rel=1e-7)
+    assert fit.coefficients["std_error"].to_numpy() == pytest.approx(plain.bse.to_numpy(), rel=1e-6)
+
+    frame.loc[[3, 50_000], "x2"] = np.nan, np.inf
+    scored = fit.predict(arranged(frame))
+    expected = plain.predict(columns).mask(frame.index.isin([3, 50_000])).to_numpy()
+    means = scored["prediction" if model == "linear" else "probability"].to_numpy()
+    assert means == pytest.approx(expected, abs=1e-10, nan_ok=True)
+    assert scored["note"].iloc[[2, 3, 50_000]].tolist() == ["", "'x2' is missing.", "'x2' is infinite."]
+
+
+@pytest.mark.parametrize("arranged", ARRANGEMENTS.values(), ids=ARRANGEMENTS)
+def test_a_column_far_from_zero_costs_predictions_no_digits(arranged):
+    near = synthetic(300, 6)
+    far = arranged(near.assign(x1=near.x1 + 2.0**40))
+    expected = sm.OLS(near.y, sm.add_constant(near.drop(columns="y"))).fit().fittedvalues.to_numpy()
+    assert ll.fit(far, "y ~ .").predict(far)["prediction"].to_numpy() == pytest.approx(expected, abs=1e-12)
+
+
+def test_any_columns_are_grouped_without_change():
+    rng = np.random.default_rng(0)
+    pool = [*rng.random((12, 5)), *rng.random((5, 12)).T, *rng.integers(0, 9, (6, 5)), rng.random(5)]
+    panels = 0
+    for _ in range(300):
+        stretches = [pool[rng.integers(len(pool)) :: rng.choice([-1, 1, 2])][: rng.integers(9)] for _ in range(3)]
+        columns = [column for stretch in stretches for column in stretch]
+        groups = grouped(columns)
+        np.testing.assert_array_equal([column for group in groups for column in group], columns)
+        panels += sum(isinstance(group, np.ndarray) for group in groups)
+    assert panels > 200
 
 
 @pytest.mark.parametrize("rows", [300, 50_000])

@@ -76,7 +76,7 @@ def test_the_training_file_conforms_to_itself_after_a_round_trip_through_json(ta
     preparation = Preparation.model_validate_json(table.preparation.model_dump_json())
     for rows in (next(stream_cells(FILE)), read_table(FILE).frame, table.frame):
         frame, notes = conform(rows, KINDS, preparation)
-        assert_frame_equal(frame, table.frame, check_dtype=False)
+        assert_frame_equal(pd.DataFrame(frame), table.frame, check_dtype=False)
         assert not notes
 
 
@@ -92,7 +92,7 @@ def test_new_rows_are_read_as_training_was(table):
         index=[9, 9, 2],
     )
     frame, notes = conform(new, {name: KINDS[name] for name in list(KINDS)[:5]}, table.preparation)
-    np.testing.assert_array_equal(frame[["level", "weight"]], [[1.234, 70], [np.nan] * 2, [np.nan] * 2])
+    np.testing.assert_array_equal([frame["level"], frame["weight"]], [[1.234, np.nan, np.nan], [70, np.nan, np.nan]])
     assert frame["day"][0] == pd.Timestamp(2026, 4, 3)
     assert list(frame["kind"].fillna("")) == ["Other (pooled)", "new", ""]
     assert list(frame["paid"]) == ["Yes", "No", "Yes"]

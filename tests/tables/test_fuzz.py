@@ -76,7 +76,7 @@ def test_damaged_files(content, position, damage):
 @given(st.lists(cells, max_size=6), st.sampled_from(["number", "date", "label"]))
 def test_conforming_keeps_every_row(texts, kind):
     frame, notes = conform(pd.DataFrame({"x": pd.Series(texts, dtype="str")}), {"x": kind}, Preparation())
-    assert len(frame) == len(texts)
+    assert len(frame["x"]) == len(texts)
     assert all(frame["x"][note.index].isna().all() for note in notes.values())
 
 

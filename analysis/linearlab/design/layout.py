@@ -11,6 +11,7 @@ import numpy as np
 from linearlab.design.block import TILE_ROWS, Block, Coded
 from linearlab.design.encoding import Encoding, Term
 from linearlab.design.formula import Variable
+from linearlab.design.panels import add_centred_product, copy_centred
 from linearlab.design.rows import Array, Rows, ones
 
 # A block spells out a factor with this few columns, as BLAS then beats bincount. Rows still hold only its codes.
@@ -161,12 +162,19 @@ class Layout:
             columns, coded = self._columns(rows)
             dense = np.empty(shape) if space is None else space.reshape(shape)
             plain = dense[: self.dense_width]
-            if columns:  # Two calls for all the columns: threads that make many short ones queue for Python's lock.
-                np.concatenate(columns, out=plain.reshape(-1))
-                plain -= self.centre[self._is_dense, None].astype(dense.dtype)
+            copy_centred(columns, self.centre[self._is_dense], plain)
             if len(self.mix):
                 dense[self.dense_width :] = Block(rows, plain, coded, self.slots).times(self.mix)
         return Block(rows, dense, coded, self._index)
+
+    def predictor(self, rows: Rows, beta: Array) -> Array:
+        """As a block's, for coefficients of the encoding's columns, but without building the block."""
+        with np.errstate(all="ignore"):
+            (columns, coded), is_dense = self._columns(rows), self._is_dense
+            eta = Block(rows, np.empty((0, rows.size)), coded, self.slots[~is_dense]).predictor(beta[~is_dense])
+            if columns:
+                add_centred_product(eta, beta[is_dense], columns, self.centre[is_dense])
+        return eta
 
     def _columns(self, rows: Rows) -> tuple[list[Array], tuple[Coded, ...]]:
         columns: list[Array] = []

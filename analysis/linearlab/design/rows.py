@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
-from linearlab.design.numbers import Array as Array
 from linearlab.design.numbers import NumberColumns
+from linearlab.design.panels import Array as Array
 from linearlab.design.threads import Total, sum_over
 from linearlab.findings import InputError
 

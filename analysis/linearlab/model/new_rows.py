@@ -26,7 +26,7 @@ class NewRows:
     """
 
     frame: pd.DataFrame
-    typed: pd.DataFrame
+    typed: dict[str, pd.Series]
     rows: Rows
     # Of cells that could not be read, and of labels; `bad_numbers` finds the others.
     misread: list[pd.Series]

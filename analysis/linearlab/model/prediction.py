@@ -1,6 +1,5 @@
 """The one `predict`, for pages, the API and the command line."""
 
-from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -9,7 +8,8 @@ import pandas as pd
 from linearlab.design.block import Block
 from linearlab.design.columns import numbers_of
 from linearlab.design.passes import Design
-from linearlab.design.rows import Array
+from linearlab.design.rows import Array, Rows
+from linearlab.design.threads import sum_over
 from linearlab.model.decision import Decision
 from linearlab.model.equation import Equation
 from linearlab.model.new_rows import NewRows, notes_column, optional_column, read_new_rows, rows_with
@@ -32,8 +32,7 @@ def predict(model: "Model", new: NewRows, intervals: bool) -> pd.DataFrame:
     equation, spec, frame = model.equation, model.spec, new.frame
     intervals = intervals and not equation.is_multiclass and equation.covariance_factor is not None
     mean = np.empty((len(equation.coefficients) + equation.is_multiclass, len(frame)))
-    of_block = partial(_of_block, equation, np.nan_to_num(mean_range(spec)), intervals)
-    scores = Design(new.rows, equation.layout).total_with(of_block, mean.T)
+    scores = _scores(equation, np.nan_to_num(mean_range(spec)), intervals, new.rows, mean.T)
     # BLAS may skip a column whose coefficient is zero, and with it a bad number.
     problems = new.problems(not scores.overflows and bool(equation.coefficients.all()))
     mean[:, unusable := rows_with(problems)] = np.nan
@@ -64,17 +63,34 @@ class _Scores(NamedTuple):
     variance: list[Array]
 
 
-@np.errstate(all="ignore")
-def _of_block(equation: Equation, bounds: Array, intervals: bool, block: Block, means: Array) -> _Scores:
+def _scores(equation: Equation, bounds: Array, intervals: bool, rows: Rows, means: Array) -> _Scores:
     """Fills in `means`: rows x outcomes, with NaN where a mean is impossible."""
-    eta = block.predictor(equation.coefficients)
-    means[:] = equation.mean(eta).T
-    low, high = bounds
-    if not (means.min(initial=high) >= low and means.max(initial=low) <= high):
-        means[~((means[:, 0] >= low) & (means[:, 0] <= high))] = np.nan
-    undetermined = [] if equation.undetermined is None else [equation.is_undetermined(block)]
-    for_intervals = ([eta], [equation.variances(block)]) if intervals else ([], [])
-    return _Scores(int(not np.isfinite(eta.sum())), undetermined, *for_intervals)
+    layout, coefficients = equation.layout, equation.coefficients
+
+    @np.errstate(all="ignore")
+    def of_predictor(eta: Array, means: Array) -> _Scores:
+        means[:] = equation.mean(eta).T
+        low, high = bounds
+        if not (means.min(initial=high) >= low and means.max(initial=low) <= high):
+            means[~((means[:, 0] >= low) & (means[:, 0] <= high))] = np.nan
+        return _Scores(int(not np.isfinite(eta.sum())), [], [], [])
+
+    @np.errstate(all="ignore")
+    def of_block(block: Block, means: Array) -> _Scores:
+        eta = block.predictor(coefficients)
+        scores = of_predictor(eta, means)
+        if equation.undetermined is not None:
+            scores.undetermined.append(equation.is_undetermined(block))
+        return scores._replace(eta=[eta], variance=[equation.variances(block)]) if intervals else scores
+
+    def of_part(part: slice) -> _Scores:
+        return of_predictor(layout.predictor(rows.take(part), coefficients[0])[None], means[part])
+
+    if intervals or equation.is_multiclass or equation.undetermined is not None:
+        return Design(rows, layout).total_with(of_block, means)
+    # With no block to keep in the cache, longer parts spare Python's overhead. Eight share out evenly among threads.
+    part_rows = min(max(rows.size // 8 + 1, layout.block_rows), 4 * layout.block_rows)
+    return sum_over(of_part, rows.slices(part_rows))
 
 
 def _outcomes(model: "Model", mean: Array, unscored: Array) -> dict[str, Any]:

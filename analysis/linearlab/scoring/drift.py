@@ -40,7 +40,7 @@ class Drift:
         return f"{band.name}: {band['training']:.0%} of rows in training, {band['new']:.0%} now"
 
 
-def drift_counts(model: Model, typed: pd.DataFrame, counts: Array) -> dict[str, Array]:
+def drift_counts(model: Model, typed: Mapping[str, pd.Series], counts: Array) -> dict[str, Array]:
     """For each predictor, the rows in each of training's bands or labels, then any other labels, then the missing."""
     encoding, found = model.equation.encoding, {}
     for column in encoding.predictors:

@@ -15,7 +15,7 @@ from linearlab.tables.spelling import NO, NOT_AVAILABLE, YES, label_key
 
 def conform(
     frame: pd.DataFrame, kinds: Mapping[str, Kind], preparation: Preparation, keep_blank: Collection[str] = ()
-) -> tuple[pd.DataFrame, dict[str, pd.Series]]:
+) -> tuple[dict[str, pd.Series], dict[str, pd.Series]]:
     """The named columns, typed, and for each a note on every cell that could not be read, by row position.
 
     `frame` may be typed or hold raw text. No row is dropped: filters chose the training rows only.
@@ -45,7 +45,7 @@ def conform(
         elif columns[name].dtype == bool:
             columns[name] = columns[name].astype("int64")
         columns[name] = recoded(columns[name], name, preparation)
-    return pd.DataFrame(columns, index=frame.index, copy=False), notes
+    return columns, notes
 
 
 def _matched(written: list[str], wanted: list[str]) -> dict[str, str]:
