@@ -37,6 +37,14 @@ def test_lasso_finds_the_signal_among_more_columns_than_rows():
     assert np.std(fit.predict(frame[60:])["prediction"] - frame.y[60:]) < 1.4
 
 
+@pytest.mark.parametrize("model", ["logistic", "poisson"])
+def test_one_event_is_named_as_why_no_penalty_can_be_chosen(model):
+    frame = sparse_truth(50, 4).assign(y=[1] + 49 * [0])
+    with pytest.raises(ll.InputError, match=r"only one row has an event\. Set the penalty"):
+        ll.fit(frame, "y ~ .", model=model, method="lasso")
+    assert ll.fit(frame, "y ~ .", model=model, method="lasso", penalty=0.01).rows["fitted"].sum() == pytest.approx(1)
+
+
 def test_ridge_is_its_closed_form_in_any_units():
     frame = sparse_truth(30, 50)
     x = frame.drop(columns="y").to_numpy()

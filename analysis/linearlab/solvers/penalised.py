@@ -80,7 +80,10 @@ def penalised(null: Estimate, design: Design, method: str, penalty: float | None
     if penalty is None:
         paths = [t.path(penalties, np.where(np.isnan(t.spread), 0, start), unit, 2e-3) for t in map(task, range(FOLDS))]
         if not len(errors := _held_out_errors(paths, parts)):
-            raise NotConverged(likelihood)
+            raise InputError(
+                "Cross-validation cannot choose the penalty, because the model has no fit once a fold is left out. "
+                "That happens when only one row has an event. Set the penalty yourself, or add rows."
+            )
         means = errors @ [part.weight for part in parts] / whole.weight
         penalties, margins = penalties[: len(errors)], errors.std(axis=1, ddof=1) / np.sqrt(FOLDS)
     chosen = int(means.argmin()) if penalty is None else len(penalties) - 1
