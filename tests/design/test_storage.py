@@ -10,6 +10,7 @@ from pandas.testing import assert_frame_equal
 
 import linearlab as ll
 from linearlab.design.panels import grouped
+from linearlab.design.rows import Rows
 
 
 def synthetic(rows, columns):
@@ -95,8 +96,12 @@ def test_large_single_precision_numbers_are_not_taken_for_gaps():
 
 @pytest.mark.parametrize(
     "stored",
-    [lambda frame: frame.astype("float32"), lambda frame: frame.assign(x2=frame.x2.mask(frame.x3 == 5))],
-    ids=["single precision", "gaps"],
+    [
+        lambda frame: frame.astype("float32"),
+        lambda frame: frame.assign(x2=frame.x2.mask(frame.x3 == 5)),
+        lambda frame: frame.astype("double[pyarrow]"),
+    ],
+    ids=["single precision", "gaps", "Arrow"],
 )
 def test_a_fit_needs_less_memory_than_one_and_a_half_times_its_columns(stored, monkeypatch):
     monkeypatch.setattr("linearlab.design.layout._BLOCK_CELLS", 2**16)  # Each core has a block, whatever the table.
@@ -109,3 +114,25 @@ def test_a_fit_needs_less_memory_than_one_and_a_half_times_its_columns(stored, m
     assert fit.coefficients["estimate"]["x0"] == pytest.approx(1 / 60, rel=0.03)
     assert peak < 1.5 * frame.memory_usage().sum()
     assert kept < 0.1 * frame.memory_usage().sum()
+
+
+def test_smote_does_not_copy_the_table(monkeypatch):
+    monkeypatch.setattr("linearlab.design.layout._BLOCK_CELLS", 2**16)
+    monkeypatch.setattr("linearlab.fitting.rebalance._MOST_SYNTHETIC", 20_000)
+    frame = synthetic(200_000, 30)
+    frame["y"] *= frame.x2 < 4
+    ll.fit(frame[:5000], "y ~ x0", model="logistic", rebalance="smote")
+    tracemalloc.start()
+    ll.fit(frame, "y ~ .", model="logistic", rebalance="smote")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1.2 * frame.memory_usage().sum()
+
+
+@pytest.mark.parametrize("index", [slice(2, 6), slice(5, 9), slice(8, 99), slice(None), np.array([9, 0, 7, 6, 9, 3])])
+def test_rows_followed_by_others_read_as_one_table(index):
+    x = np.arange(10.0)
+    early, late = (Rows({"x": x[part]}, {}, -x[part], np.ones(10)[part]) for part in (slice(7), slice(7, None)))
+    whole = early.followed_by(late)
+    assert list(whole.numbers["x"]) == list(x)
+    assert list(whole.take(index).numbers["x"]) == list(-whole.take(index).y) == list(x[index])

@@ -56,3 +56,29 @@ class NumberColumns(Mapping[str, Array]):
         """The columns that may have a missing or infinite value, as the sum of their squares is not finite."""
         floats = {name: values for name, values in self.stored.items() if values.dtype.kind == "f"}
         return list(compress(floats, ~np.isfinite(sums_of_squares(list(floats.values())))))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Prefixed(NumberColumns):
+    """Checked columns, for passes: its own rows after the `count` rows of `first`, which are not copied."""
+
+    first: NumberColumns
+    count: int
+
+    def __getitem__(self, name: str) -> Array:
+        return np.concatenate([self.first[name], super().__getitem__(name)])
+
+    @property
+    def row_bytes(self) -> int:
+        return self.first.row_bytes
+
+    def take(self, index: slice | Array) -> NumberColumns:
+        if isinstance(index, slice):
+            rows = range(self.count + len(next(iter(self.stored.values()))))[index]
+            if rows.stop <= self.count:
+                return self.first.take(index)
+            index = np.arange(rows.start, rows.stop)
+        is_own = index >= self.count
+        early, late = self.first.take(index[~is_own]), super().take(index[is_own] - self.count)
+        order = np.argsort(np.argsort(is_own, kind="stable"))
+        return NumberColumns({name: np.concatenate([early[name], late[name]])[order] for name in self})

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
-from linearlab.design.numbers import NumberColumns
+from linearlab.design.numbers import NumberColumns, Prefixed
 from linearlab.design.panels import Array as Array
 from linearlab.design.threads import Total, sum_over
 from linearlab.findings import InputError
@@ -131,6 +131,12 @@ class Rows:
         order = np.argsort(index, kind="stable")
         some, stands_for = self.take(index[order]), np.repeat(shares, [len(few), len(many)])[order]
         return replace(some, weights=some.weights * stands_for, frequency=some.counts * stands_for)
+
+    def followed_by(self, few: "Rows") -> "Rows":
+        """Like `joined`, but with no copy of these rows' numbers."""
+        rows = Rows.joined([replace(self, numbers={}), replace(few, numbers={})])
+        numbers = Prefixed(dict(few.numbers), first=NumberColumns.of(self.numbers), count=self.size)
+        return replace(rows, numbers=numbers) if numbers else rows
 
     @staticmethod
     def joined(parts: "list[Rows]") -> "Rows":

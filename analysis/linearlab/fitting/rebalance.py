@@ -40,7 +40,7 @@ def rebalanced(problem: Problem) -> Problem:
         counts[rare] = 1 + copies / np.maximum(counts[rare], 1)
         rows = rows.reweighted(np.where(rare, counts, 1.0))
     else:
-        rows = Rows.joined([rows, smote(rows.take(np.flatnonzero(rare & (rows.weights > 0))), growth - 1, rng)])
+        rows = rows.followed_by(smote(rows.take(np.flatnonzero(rare & (rows.weights > 0))), growth - 1, rng))
 
     if spec.model == "lda":
         priors = spec.priors or dict(zip(problem.response.classes, before.tolist(), strict=True))

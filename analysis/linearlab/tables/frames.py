@@ -47,7 +47,8 @@ def standard_column(column: pd.Series) -> pd.Series:
         if largest > 2**53:  # Floats would merge long IDs, so they are kept as text, as in a file.
             content = "identifier"
     if content in _NUMBERS:
-        return pd.Series(column.to_numpy(float, na_value=np.nan))
+        # Arrow's memory cannot be edited later, so it is safe to share.
+        return pd.Series(column.to_numpy(float, na_value=np.nan), copy=not isinstance(column.dtype, pd.ArrowDtype))
     if content in ("datetime64", "datetime", "date"):
         return pd.to_datetime(column, utc=True).dt.tz_localize(None)
     if content in ("timedelta64", "timedelta"):
