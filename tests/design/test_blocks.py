@@ -3,11 +3,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import linearlab as ll
 from linearlab.design.layout import Layout
 from linearlab.design.problem import prepare
 from linearlab.design.rows import spread
+from linearlab.design.threads import sum_over
 from linearlab.tables import as_table
 
 
@@ -45,3 +47,14 @@ def test_a_spread_sample_has_no_repeats_and_no_period():
     positions = spread(100_000, 1_000)
     assert len(np.unique(positions)) == 1_000
     assert np.bincount(positions % 4) == pytest.approx(250, abs=30)
+
+
+@pytest.mark.parametrize("blocks", [1, 3])
+def test_a_pass_of_any_length_holds_blas_to_one_thread_and_then_lets_go(blocks):
+    def threads(_):
+        return [library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"]
+
+    with threadpool_limits(2):
+        before = threads(None)
+        assert set(sum_over(threads, range(blocks))) == {1}
+        assert threads(None) == before

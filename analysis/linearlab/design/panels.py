@@ -1,7 +1,7 @@
 """Reads columns the way a table keeps them: apart, or side by side in one piece of memory, as a panel."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby, pairwise
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -22,8 +22,8 @@ def grouped(columns: Sequence[Array]) -> list[Group]:
     """The columns in order: each panel as a view of columns x rows, and those between panels as a list."""
     groups: list[Group] = []
     done = start = 0
-    for gap, pairs in groupby(_gap(*pair) for pair in pairwise(columns)):
-        start, last = max(start, done), start + len(list(pairs))
+    for gap, run in groupby(_gaps(columns)):
+        start, last = max(start, done), start + len(list(run))
         if gap and last + 1 - start >= _FEWEST_IN_PANEL:
             first = columns[start]
             view = as_strided(first, (last + 1 - start, len(first)), (gap, *first.strides), writeable=False)
@@ -33,11 +33,16 @@ def grouped(columns: Sequence[Array]) -> list[Group]:
     return [group for group in [*groups, list(columns[done:])] if len(group)]
 
 
-def _gap(left: Array, right: Array) -> int:
-    """The bytes from one column to the next, if they are like views of the same array; or else 0."""
-    if left.base is None or left.base is not right.base or (left.dtype, left.strides) != (right.dtype, right.strides):
-        return 0
-    return right.ctypes.data - left.ctypes.data
+def _gaps(columns: Sequence[Array]) -> list[int]:
+    """The bytes from each column to the next, among enough like views of one array; elsewhere 0."""
+    gaps: list[int] = []
+    for _, alike in groupby(columns, lambda column: (id(column.base), column.dtype, column.strides)):
+        views = list(alike)
+        if len(views) < _FEWEST_IN_PANEL or views[0].base is None:
+            gaps += [0] * len(views)
+        else:
+            gaps += [*np.diff([view.ctypes.data for view in views]).tolist(), 0]
+    return gaps
 
 
 def _is_by_row(group: Group) -> bool:

@@ -74,8 +74,8 @@ class Rows:
         return NumberColumns.of(self.numbers).row_bytes + sum(codes.itemsize for codes in self.codes.values())
 
     def response_sums(self) -> "ResponseSums":
-        weight, total = _sum(self.weights), _sum(weighted(self.y, self.weights))
-        return ResponseSums(_sum(self.counts), weight, total)
+        weight, total = total_of(self.weights), total_of(weighted(self.y, self.weights))
+        return ResponseSums(total_of(self.counts), weight, total)
 
     @cached_property
     def preview(self) -> "Rows":
@@ -176,7 +176,7 @@ def is_ones(weights: Array) -> bool:
     return weights.strides == (0,) and weights[:1].sum() == 1
 
 
-def _sum(values: Array) -> float:
+def total_of(values: Array) -> float:
     return float(len(values) if is_ones(values) else values.sum())
 
 

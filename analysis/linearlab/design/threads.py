@@ -29,10 +29,9 @@ def add(left: Any, right: Any) -> Any:
 
 def sum_over(statistic: Callable[[Item], Total], items: Sequence[Item]) -> Total:
     """The sum of a statistic over items, computed on threads and added in order, so that it is repeatable."""
-    if len(items) == 1 or threading.current_thread().name.startswith(_THREAD_NAME):
-        return reduce(add, map(statistic, items))
+    is_alone = len(items) == 1 or threading.current_thread().name.startswith(_THREAD_NAME)
     with one_blas_thread():
-        return reduce(add, _pool(os.getpid()).map(statistic, items))
+        return reduce(add, map(statistic, items) if is_alone else _pool(os.getpid()).map(statistic, items))
 
 
 @contextmanager

@@ -83,6 +83,7 @@ class Fit:
         return equation_of(self.problem, self.estimate, self.covariance)
 
     @cached_property
+    @one_blas_thread()
     def model(self) -> Model:
         source, coefficients = self.problem.source, self.coefficients
         return Model(

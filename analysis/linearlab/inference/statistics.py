@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import chdtrc, fdtrc, gammaln, xlog1py, xlogy
 
 from linearlab.design.problem import Problem
-from linearlab.design.rows import Rows, response_sums, weighted
+from linearlab.design.rows import Rows, is_ones, response_sums, total_of, weighted
 from linearlab.inference.covariance import Covariance
 from linearlab.solvers.estimate import Estimate
 from linearlab.solvers.families import estimates_dispersion
@@ -96,8 +96,8 @@ def _log_likelihood(spec: Spec, responses: Any, estimate: Estimate, n: float, we
 def _saturated(model: str, family: Any, scale: float, rows: Rows) -> float:
     y, weights = rows.y, rows.weights
     if model in ("linear", "gaussian"):
-        precision = np.log(weights / rows.counts) if weights.strides != (0,) else 0.0
-        return float(np.sum(rows.counts * (precision - np.log(2 * np.pi * scale))) / 2)
+        precision = 0.0 if is_ones(weights) else np.sum(rows.counts * np.log(weights / rows.counts))
+        return float(precision - total_of(rows.counts) * np.log(2 * np.pi * scale)) / 2
     if model in BINOMIAL_MODELS:
         if y.dtype.kind != "f":
             return 0.0
