@@ -136,3 +136,11 @@ def test_rows_followed_by_others_read_as_one_table(index):
     whole = early.followed_by(late)
     assert list(whole.numbers["x"]) == list(x)
     assert list(whole.take(index).numbers["x"]) == list(-whole.take(index).y) == list(x[index])
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint8", "int64", "float32"])
+def test_plain_columns_of_narrow_types_are_scored_in_double_precision(dtype):
+    frame = synthetic(500, 6)
+    narrow = frame.astype(dtype).copy()
+    expected = sm.OLS(frame.y, sm.add_constant(frame.drop(columns="y"))).fit().fittedvalues.to_numpy()
+    assert ll.fit(narrow, "y ~ .").predict(narrow)["prediction"].to_numpy() == pytest.approx(expected, abs=1e-13)

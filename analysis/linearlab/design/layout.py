@@ -11,6 +11,7 @@ import numpy as np
 from linearlab.design.block import TILE_ROWS, Block, Coded
 from linearlab.design.encoding import Encoding, Term
 from linearlab.design.formula import Variable
+from linearlab.design.numbers import NumberColumns
 from linearlab.design.panels import add_centred_product, copy_centred
 from linearlab.design.rows import Array, Rows, ones
 
@@ -26,6 +27,7 @@ class _Plan:
     numbers: tuple[Variable, ...]
     factors: tuple[tuple[str, int], ...]
     cells: list[int]
+    copies: str | None  # The table's column, if the term is just that.
 
     @property
     def is_coded(self) -> bool:
@@ -179,7 +181,11 @@ class Layout:
     def _columns(self, rows: Rows) -> tuple[list[Array], tuple[Coded, ...]]:
         columns: list[Array] = []
         coded: list[Coded] = []
+        numbers = NumberColumns.of(rows.numbers)
         for plan in self.plans:
+            if plan.copies is not None:
+                columns.append(numbers.uncast(plan.copies))
+                continue
             codes = plan.cell_codes(rows) if plan.factors else None
             for values in self._products(plan, rows):
                 if codes is None:
@@ -209,4 +215,6 @@ def _plan(encoding: Encoding, term: Term) -> _Plan:
     cells = [0]
     for (_, count), used in zip(factors, levels.values(), strict=True):
         cells = [cell * count + code for cell in cells for code in used]
-    return _Plan(tuple(variable for variable in term.variables if variable not in levels), factors, cells)
+    numbers = tuple(variable for variable in term.variables if variable not in levels)
+    is_copy = term.is_plain and not factors and numbers[0].column not in encoding.fills
+    return _Plan(numbers, factors, cells, numbers[0].column if is_copy else None)

@@ -18,8 +18,12 @@ class NumberColumns(Mapping[str, Array]):
     kept: Array | None = None
 
     def __getitem__(self, name: str) -> Array:
+        return self.uncast(name).astype(float, copy=False)
+
+    def uncast(self, name: str) -> Array:
+        """In the column's own type, for a caller that makes it floats as it reads."""
         values = self.stored[name]
-        return (values if self.kept is None else values[self.kept]).astype(float, copy=False)
+        return values if self.kept is None else values[self.kept]
 
     def __contains__(self, name: object) -> bool:
         return name in self.stored
@@ -65,8 +69,8 @@ class Prefixed(NumberColumns):
     first: NumberColumns
     count: int
 
-    def __getitem__(self, name: str) -> Array:
-        return np.concatenate([self.first[name], super().__getitem__(name)])
+    def uncast(self, name: str) -> Array:
+        return np.concatenate([self.first.uncast(name), super().uncast(name)])
 
     @property
     def row_bytes(self) -> int:

@@ -78,7 +78,7 @@ def add_centred_product(total: Array, vector: Array, columns: Sequence[Array], c
     total -= vector[is_near] @ centre[is_near]
     term = np.empty_like(total)
     for place, group in _placed(columns):
-        if not isinstance(group, list) and is_near[place].all():
+        if not isinstance(group, list) and group.dtype == float and is_near[place].all():
             total += np.matmul(vector[place], group, out=term)
             continue
         for j, column in enumerate(group, place.start):
