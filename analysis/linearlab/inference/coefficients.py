@@ -54,8 +54,8 @@ def contrast_columns(spec: Spec, estimate: Estimate, covariance: Covariance, con
         errors = np.linalg.norm(contrasts @ covariance.factor, axis=1)
     if covariance.blind is not None:
         assert estimate.root is not None
-        share = np.linalg.norm(contrasts @ covariance.blind, axis=1) / np.linalg.norm(contrasts @ estimate.root, axis=1)
-        errors[share > 1e-5] = np.nan
+        unseen, whole = (np.linalg.norm(contrasts @ factor, axis=1) for factor in (covariance.blind, estimate.root))
+        errors[unseen > 1e-5 * whole] = np.nan
     if estimate.separation and not estimate.is_firth:
         unbounded, signs = estimate.separation.affects(contrasts)
         values = np.where(unbounded, np.where(signs, signs, np.nan) * np.inf, values)
