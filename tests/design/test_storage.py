@@ -144,3 +144,18 @@ def test_plain_columns_of_narrow_types_are_scored_in_double_precision(dtype):
     narrow = frame.astype(dtype).copy()
     expected = sm.OLS(frame.y, sm.add_constant(frame.drop(columns="y"))).fit().fittedvalues.to_numpy()
     assert ll.fit(narrow, "y ~ .").predict(narrow)["prediction"].to_numpy() == pytest.approx(expected, abs=1e-13)
+
+
+def test_a_table_too_large_to_copy_gives_statsmodels_answer_in_little_memory(monkeypatch):
+    monkeypatch.setattr("linearlab.design.layout._BLOCK_CELLS", 2**16)
+    monkeypatch.setattr("linearlab.design.passes._MUCH_MEMORY", 2**23)
+    frame = synthetic(400_000, 30)
+    plain = sm.Logit(frame.y, sm.add_constant(frame.drop(columns="y"))).fit(disp=False)
+    ll.fit(frame[:100], "y ~ x0", model="logistic")
+    tracemalloc.start()
+    table = ll.fit(frame, "y ~ .", model="logistic").coefficients
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert table["estimate"].to_numpy() == pytest.approx(plain.params.to_numpy(), rel=1e-7)
+    assert table["std_error"].to_numpy() == pytest.approx(plain.bse.to_numpy(), rel=1e-6)
+    assert peak < 0.35 * frame.memory_usage().sum()

@@ -13,18 +13,20 @@ from linearlab.design.rows import Array, Rows, RowSource, in_memory
 from linearlab.design.threads import Total, sum_over
 
 _LITTLE_MEMORY = 2**25
+_MUCH_MEMORY = 2**29  # First touching more than this can take longer than building the blocks again.
 
 
 @dataclass(frozen=True, eq=False)
 class Design:
     """A design matrix that need not be held whole: each pass builds its blocks and sums a statistic over them.
 
-    If it is small, or has a `precision`, the first pass keeps the blocks in `built`.
+    If it is small or `is_held`, the first pass keeps the blocks in `built`.
     """
 
     source: RowSource
     layout: Layout
-    precision: type[np.floating] | None = None
+    is_held: bool = False
+    precision: type[np.floating] = np.float64
     built: list[Block] = field(default_factory=list)
 
     @classmethod
@@ -43,9 +45,14 @@ class Design:
     def on(self, source: RowSource) -> "Design":
         return Design(source, self.layout)
 
-    def held(self, precision: type[np.floating] = np.float64) -> "Design":
-        """With its blocks built once. In single precision they take half the memory, and half the time."""
-        return Design(self.rows, self.layout, precision)
+    def held(self) -> "Design":
+        """With its blocks built once."""
+        return Design(self.rows, self.layout, is_held=True)
+
+    def single(self) -> "Design":
+        """In single precision, which takes half the memory and half the time; held, unless that would be too much."""
+        is_held = self.can_hold(np.float32) and self.layout.held_bytes(4) * self.source.size <= _MUCH_MEMORY
+        return Design(self.rows, self.layout, is_held, np.float32)
 
     def can_hold(self, precision: type[np.floating]) -> bool:
         """Whether its blocks would take little memory, or about what its columns take."""
@@ -78,8 +85,8 @@ class Design:
         parts = rows.slices(layout.block_rows)
         if self.built:
             return sum_over(lambda pair: statistic(*pair), list(zip(self.built, parts, strict=True)))
-        if not self.precision and 8 * rows.size * (width + 8) > _LITTLE_MEMORY:
-            return sum_over(lambda part: statistic(layout.block(rows.take(part)), part), parts)
+        if not self.is_held and 8 * rows.size * (width + 8) > _LITTLE_MEMORY:
+            return sum_over(lambda part: statistic(self._block(rows.take(part)), part), parts)
         space = np.empty(rows.size * width, self.precision)
 
         def first(part: slice) -> tuple[list[Block], Total]:
@@ -88,6 +95,9 @@ class Design:
 
         self.built[:], total = sum_over(first, parts)
         return total
+
+    def _block(self, rows: Rows) -> Block:
+        return self.layout.block(rows, np.empty(rows.size * self.layout.block_width, self.precision))
 
 
 def _of_block(statistic: Callable[[Block], Total], layout: Layout, rows: Rows) -> Total:

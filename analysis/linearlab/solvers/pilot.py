@@ -19,10 +19,10 @@ _SINGLE_RANGE = 1e10  # Sums of squares of columns whose size lies further than 
 
 
 def in_single_precision(objective: Objective, sizes: Array) -> Objective:
-    """With its blocks built once; or unchanged, if its columns need more digits or the copy would outgrow the table."""
+    """Or unchanged, if its columns need more digits."""
     design, layout = objective.design, objective.design.layout
     is_safe = sizes.min() > 1 / _SINGLE_RANGE and sizes.max() < _SINGLE_RANGE and not len(layout.mix)
-    return replace(objective, design=design.held(np.float32)) if is_safe and design.can_hold(np.float32) else objective
+    return replace(objective, design=design.single()) if is_safe else objective
 
 
 def sample_fit(sample: Objective, beta: Array, reach: Array) -> tuple[Iterate | None, float]:

@@ -41,8 +41,10 @@ class Start:
 
 
 def start_for(design: Design, likelihood: Likelihood) -> Start:
-    sample_rows = max(min(design.source.size // 12, max(_SAMPLE_ROWS, 300 * design.width)), 4000, 30 * design.width)
-    if design.source.size >= 3 * sample_rows:
+    size = design.source.size
+    enough = max(_SAMPLE_ROWS, 300 * design.width, size // 32 if isinstance(design.source, Rows) else 0)
+    sample_rows = max(min(size // 12, enough), 4000, 30 * design.width)
+    if size >= 3 * sample_rows:
         return _from_sample(design, likelihood, design.source.sample(sample_rows))
     columns, gram, *_ = conditioned(design)
     return Start(columns, *first_guess(columns.design, likelihood, gram, reach_of(columns.design)), EXACT)
