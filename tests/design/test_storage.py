@@ -116,6 +116,21 @@ def test_a_fit_needs_less_memory_than_one_and_a_half_times_its_columns(stored, m
     assert kept < 0.1 * frame.memory_usage().sum()
 
 
+def test_small_factors_cost_their_codes_and_not_their_dummies(monkeypatch):
+    monkeypatch.setattr("linearlab.design.layout._BLOCK_CELLS", 2**16)
+    monkeypatch.setattr("linearlab.design.passes._LITTLE_MEMORY", 2**22)
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({f"g{j}": pd.Categorical(rng.integers(6, size=400_000)) for j in range(20)})
+    frame["y"] = (rng.random(len(frame)) < np.where(frame.g0 == 1, 0.5, 0.2)).astype(int)
+    ll.fit(frame[:100], "y ~ g0", model="logistic")
+    tracemalloc.start()
+    fit = ll.fit(frame, "y ~ .", model="logistic")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert fit.coefficients["estimate"].iloc[1] == pytest.approx(np.log(4), rel=0.03)
+    assert peak < 1.5 * frame.memory_usage().sum()
+
+
 def test_smote_does_not_copy_the_table(monkeypatch):
     monkeypatch.setattr("linearlab.design.layout._BLOCK_CELLS", 2**16)
     monkeypatch.setattr("linearlab.fitting.rebalance._MOST_SYNTHETIC", 20_000)

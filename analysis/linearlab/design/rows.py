@@ -123,13 +123,12 @@ class Rows:
         if self.size <= size:
             return self
         above, present = self.y > 0, is_ones(self.weights) or self.weights > 0
-        smaller, larger = sorted((np.flatnonzero(above & present), np.flatnonzero(~above & present)), key=len)
-        few = spread(len(smaller), size // 2)
-        many = spread(len(larger), size - len(few))
-        index = np.concatenate([smaller[few], larger[many]])
-        shares = [len(smaller) / max(len(few), 1), len(larger) / max(len(many), 1)]
+        smaller, larger = sorted((above & present, ~above & present), key=np.count_nonzero)
+        few, each_of_few = _spread_among(smaller, size // 2)
+        many, each_of_many = _spread_among(larger, size - len(few))
+        index = np.concatenate([few, many])
         order = np.argsort(index, kind="stable")
-        some, stands_for = self.take(index[order]), np.repeat(shares, [len(few), len(many)])[order]
+        some, stands_for = self.take(index[order]), np.repeat([each_of_few, each_of_many], [len(few), len(many)])[order]
         return replace(some, weights=some.weights * stands_for, frequency=some.counts * stands_for)
 
     def followed_by(self, few: "Rows") -> "Rows":
@@ -174,6 +173,13 @@ def ones(size: int) -> Array:
 
 def is_ones(weights: Array) -> bool:
     return weights.strides == (0,) and weights[:1].sum() == 1
+
+
+def _spread_among(mask: Array, size: int) -> tuple[Array, float]:
+    """Up to `size` of the marked rows, and how many each stands for."""
+    marked = np.flatnonzero(mask)
+    chosen = marked[spread(len(marked), size)]
+    return chosen, len(marked) / max(len(chosen), 1)
 
 
 def total_of(values: Array) -> float:

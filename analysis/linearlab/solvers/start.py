@@ -51,17 +51,18 @@ def start_for(design: Design, likelihood: Likelihood) -> Start:
 
 
 def _from_sample(design: Design, likelihood: Likelihood, rows: Rows) -> Start:
-    columns, sample = Conditioned.unchanged(design), design.on(rows).held()
+    columns, sample = Conditioned.unchanged(design), design.on(rows)
     gram = sample.total(gram_of)
     if not (is_typical := is_sound(sample, gram)):
         columns = conditioned(design)[0]  # A rare level may just be missing from the sample, so all the rows decide.
-        design, sample = columns.design, columns.design.on(rows).held()
+        design, sample = columns.design, columns.design.on(rows)
         gram = sample.total(gram_of)
         is_typical = is_sound(sample, gram)
     sizes, effort = reach_of(sample if is_typical else design), _effort(design.source, likelihood)
     beta, reach = first_guess(sample, likelihood, gram, sizes)
     pilot, whole = Objective(sample, likelihood), Objective(design, likelihood)
     fitted, guessed_loss = sample_fit(in_single_precision(pilot, sizes) if is_typical else pilot, beta, reach)
+    sample.built.clear()  # To make room for the passes over all the rows.
     if fitted and is_typical and isinstance(design.source, Rows):
         beta = refined(in_single_precision(whole, sizes), fitted, reach, effort.tolerance)
     elif fitted:
