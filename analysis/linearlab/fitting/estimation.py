@@ -23,6 +23,7 @@ from linearlab.solvers.maximum_likelihood import maximum_likelihood
 from linearlab.solvers.negative_binomial import moment_theta, negative_binomial
 from linearlab.solvers.null import null_estimate
 from linearlab.solvers.penalised import penalised
+from linearlab.solvers.pole import best_about_pole
 from linearlab.solvers.start import resumed, start_for
 
 
@@ -49,6 +50,9 @@ def _solve(problem: Problem, like: Estimate | None) -> Estimate:
         assert isinstance(likelihood, Glm)
         fitted = least_squares(problem.design, likelihood)
         return least_absolute(fitted) if spec.method == "lad" else fitted
+    if spec.model in ("linear", "gaussian") and spec.link_name == "inverse":
+        assert isinstance(likelihood, Glm)
+        return best_about_pole(problem.design, likelihood)
 
     is_like = like is not None and like.design.layout.encoding is problem.encoding and spec.method is None
     start = resumed(like, problem.source) if like and is_like else None

@@ -5,6 +5,7 @@ which flattens the loss of a badly misclassified row and so moves the estimates.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -57,6 +58,11 @@ def glm_of(spec: Spec, theta: float = np.inf) -> Glm:
         has_units=has_units,
         separates_upward=link in _TAILORED,
     )
+
+
+def of_one_sign(glm: Glm, sign: float) -> Glm:
+    """With only means of this sign possible, so that no step of an inverse link can jump its pole."""
+    return replace(glm, formulas=partial(_general, glm.family, glm.link, (-np.inf, 0.0) if sign < 0 else (0.0, np.inf)))
 
 
 def estimates_dispersion(spec: Spec) -> bool:

@@ -13,7 +13,7 @@ from linearlab.solvers.likelihood import Glm, Likelihood, Objective
 
 
 def first_guess(design: Design, likelihood: Likelihood, gram: Array, reach: Array) -> tuple[Array, Array]:
-    """Regress the link of a smoothed response on the columns; if that gives impossible means, of the average.
+    """Regress the link of a smoothed response on the columns; or of the average, if that does better.
 
     `gram` is the design's X'WX. The columns' `reach` comes back as the coefficients', in the units of the link.
     """
@@ -21,15 +21,18 @@ def first_guess(design: Design, likelihood: Likelihood, gram: Array, reach: Arra
         return np.zeros(likelihood.equations * design.width), np.tile(reach, likelihood.equations)
     totals = response_sums(design.source)
     level = totals.mean
-    if level <= 0:
+    if level == 0 or (level < 0 and likelihood.link != "inverse"):
         level = design.source.without_predictors().total(_total_size, design.source.size) / totals.weight
     with np.errstate(all="ignore"):
         flat = float(likelihood.family.link(np.array(level)))
     sums = design.total(partial(_linked_sums, likelihood, totals.mean, flat))
     root = inverse_root(gram + np.diag(1e-10 * totals.weight * reach**2))
-    for beta in sums @ root @ root.T:
-        if np.isfinite(Objective(design, likelihood)(beta, False).loss if likelihood.is_bounded else beta.sum()):
-            return beta, reach / (abs(flat) or 1.0) if likelihood.has_units else reach
+    guesses = [beta for beta in sums @ root @ root.T if np.isfinite(beta.sum())]
+    if likelihood.is_bounded:  # With the inverse link, the worse guess can lead to a false optimum.
+        losses = np.array([Objective(design, likelihood)(beta, False).loss for beta in guesses])
+        guesses = [guesses[at] for at in losses.argsort() if np.isfinite(losses[at])]
+    if guesses:
+        return guesses[0], reach / (abs(flat) or 1.0) if likelihood.has_units else reach
     raise InputError(
         "No coefficients were found that give every row a possible mean with this link. "
         "Use the family's default link, or add an intercept."
@@ -45,5 +48,6 @@ def _linked_sums(likelihood: Glm, mean: float, flat: float, block: Block) -> Arr
     targets = np.full((2, rows.size), flat)
     with np.errstate(all="ignore"):
         if not (likelihood.can_separate and mean < 1):
-            targets[0] = likelihood.family.link((rows.y + mean) / 2)
+            towards = np.where(rows.y * mean < 0, -mean, mean) if likelihood.link == "inverse" else mean
+            targets[0] = likelihood.family.link((rows.y + towards) / 2)
         return block.sums(weighted(targets if rows.offset is None else targets - rows.offset, rows.weights))

@@ -11,6 +11,7 @@ from scipy.special import log_softmax
 from linearlab.design.block import Block
 from linearlab.design.passes import Design
 from linearlab.design.rows import Array, weighted
+from linearlab.options import Link
 
 # Along a direction of reach 1, a change in the linear predictor below this is rounding error.
 NO_MARGIN = 1e-7
@@ -74,7 +75,7 @@ class Glm:
     """
 
     family: Any
-    link: str
+    link: Link
     formulas: Callable[[Array, Array], Pointwise]
     is_bounded: bool
     can_separate: bool
