@@ -45,10 +45,6 @@ class Design:
     def on(self, source: RowSource) -> "Design":
         return Design(source, self.layout)
 
-    def held(self) -> "Design":
-        """With its blocks built once."""
-        return Design(self.rows, self.layout, is_held=True)
-
     def single(self) -> "Design":
         """In single precision, which takes half the memory and half the time; held, unless that would be too much."""
         is_held = self.can_hold(np.float32) and self.layout.held_bytes(4) * self.source.size <= _MUCH_MEMORY
@@ -64,7 +60,7 @@ class Design:
         part = self.on(self.rows.take(index))
         if not self.can_hold(np.float64):
             return part
-        built = part.held().total(lambda block: [replace(block, rows=block.rows.without_predictors())])
+        built = part.total(lambda block: [replace(block, rows=block.rows.without_predictors())])
         return Design(part.rows.without_predictors(), self.layout, built=built)
 
     def total(self, statistic: Callable[[Block], Total]) -> Total:
