@@ -51,3 +51,8 @@ def test_a_response_that_does_change_sign_is_fitted_on_both_sides():
 def test_groups_of_either_sign_get_their_own_means(means):
     frame = pd.DataFrame({"g": ["a", "b"] * 50, "y": np.tile(means, 50) + np.random.default_rng(0).normal(0, 0.2, 100)})
     assert 1 / estimates(frame, "y ~ g - 1") == pytest.approx(frame.groupby("g").y.mean().to_numpy())
+
+
+def test_a_fault_in_the_columns_is_named_and_not_blamed_on_the_link():
+    with pytest.raises(ll.InputError, match="Every predictor is zero"):
+        estimates(pd.DataFrame({"x": 0.0, "y": np.arange(1.0, 21)}), "y ~ x - 1")

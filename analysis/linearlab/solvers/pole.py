@@ -1,5 +1,6 @@
 """The Gaussian model with the inverse link, whose loss has a false optimum for each way its pole can cut the rows."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -20,13 +21,11 @@ def best_about_pole(design: Design, likelihood: Glm) -> Estimate:
     The second counts only if the rows beyond its pole have, on average, a response of the other sign too.
     """
     sign, fits = -1.0 if response_sums(design.source).mean < 0 else 1.0, []
-    for each in (of_one_sign(likelihood, sign), likelihood):
-        try:
+    for each, failure in ((of_one_sign(likelihood, sign), InputError), (likelihood, NotConverged)):
+        with suppress(failure):
             found = maximum_likelihood(start_for(design, each), each)
-        except InputError:
-            continue
-        if found.design.total(partial(_response_beyond_pole, found.beta, sign)) <= 0:
-            fits.append(found)
+            if found.design.total(partial(_response_beyond_pole, found.beta, sign)) <= 0:
+                fits.append(found)
     if not fits:
         raise NotConverged(likelihood)
     return replace(min(fits, key=lambda found: found.deviance), likelihood=likelihood)
