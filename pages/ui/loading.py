@@ -46,6 +46,7 @@ class Reading:
 
 def choose_table() -> None:
     upload, example = st.columns([3, 2], gap="medium")
+    read_requested()  # Before the widgets are drawn, since a new table drops the callbacks of those that exist.
     # A new key each time empties the widgets, so that neither names a table that is no longer the current one.
     turn = st.session_state.get("tables_chosen", 0)
     upload.file_uploader(
@@ -63,7 +64,6 @@ def choose_table() -> None:
         on_change=_take_example,
         args=(f"example-{turn}",),
     )
-    read_requested()
     if failed := st.session_state.get("reading"):
         _show_failure(failed)
 
