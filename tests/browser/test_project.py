@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 
 def line(folder, slope):
-    x = np.linspace(0, 1, 50)
+    x = np.linspace(1, 2, 50)
     folder.mkdir(exist_ok=True)
     pd.DataFrame({"x": x, "y": slope * x + 0.001 * np.sin(99 * x)}).to_csv(folder / "line.csv", index=False)
     return folder / "line.csv"
