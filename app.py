@@ -5,7 +5,6 @@ from pathlib import Path
 import streamlit as st
 
 from pages.ui import server
-from pages.ui.loading import read_requested
 
 LOGO = Path(__file__).parent / "pages" / "ui" / "logo.svg"
 PAGES = {
@@ -29,9 +28,9 @@ def main() -> None:
     ]
     page = st.navigation(pages, position="top")
     st.set_page_config(page_title=f"{page.title} · Linear Lab")
-    if page.url_path:  # The visitor may have left the Data page while their upload was being read.
-        read_requested()
     page.run()
 
 
-app = st.App(main, routes=server.ROUTES, lifespan=server.lifespan, on_script_error=server.apologise)
+app = st.App(
+    main, routes=server.ROUTES, middleware=server.MIDDLEWARE, lifespan=server.lifespan, on_script_error=server.apologise
+)

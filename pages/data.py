@@ -3,15 +3,15 @@
 import streamlit as st
 
 from linearlab.findings import counted
-from pages.ui.assumptions import show_assumptions, suggest_missing_codes
-from pages.ui.column_editor import edit_column
-from pages.ui.columns import profiles_of, show_correlations, show_overview
-from pages.ui.examples import example_of
-from pages.ui.loading import Reading, choose_sheet, choose_table, reading_options
-from pages.ui.session import current_table, own_table
+from pages.ui.data.assumptions import show_assumptions, suggest_missing_codes
+from pages.ui.data.column_editor import edit_column
+from pages.ui.data.columns import profiles_of, show_correlations, show_overview
+from pages.ui.data.loading import choose_sheet, choose_table, read_again, reading_options, show_failure
+from pages.ui.data.rows import show_rows
+from pages.ui.frame import start
+from pages.ui.project.session import kept, project
 from pages.ui.text import literal
 
-PREVIEW_CELLS = 30_000
 NEXT_STEPS = {
     "regression": ("Predict a number", "trending_up"),
     "logistic": ("Predict yes or no", "line_curve"),
@@ -20,13 +20,12 @@ NEXT_STEPS = {
     "imbalance": ("Catch rare events", "balance"),
 }
 
-st.title("Data")
-if not own_table():
-    st.markdown("Open a table, fit a linear model to it, and choose a decision threshold that holds.")
-choose_table()
-table = current_table("data")
+table = start("data", "Data", choose_table)
+with st.container():
+    show_failure()
 rows, width = table.frame.shape
-example = example_of(table)
+work = project().work("data")
+example = work.file.example
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
     title = example.title if example else table.name
@@ -35,9 +34,9 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         choose_sheet(table)
     if not example:
         with st.popover("Reading options"):
-            reading_options(Reading.of(table), "loaded")
+            reading_options(work.reading.options, "loaded", read_again)
 if example:
-    invitation = "" if own_table() else " This example stands in until you upload a table."
+    invitation = "" if project().own else " This example stands in until you upload a table."
     st.markdown(example.description + invitation)
 show_assumptions(table)
 profiles = profiles_of(table)
@@ -49,9 +48,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
         if st.button(purpose, icon=f":material/{icon}:"):
             st.switch_page(f"pages/{page}.py")
 
-columns_tab, rows_tab, correlations_tab = st.tabs(
-    ["Columns", "Rows", "Correlations"], key="data-tab", on_change="rerun"
-)
+columns_tab, rows_tab, correlations_tab = st.tabs(["Columns", "Rows", "Correlations"], **kept("data-tab"))
 if columns_tab.open:
     overview, editor = columns_tab.columns([3, 2], gap="medium")
     with overview:
@@ -59,10 +56,8 @@ if columns_tab.open:
     with editor.container(border=True):
         edit_column(table, profiles)
 if rows_tab.open:
-    preview = table.frame.head(min(1000, max(PREVIEW_CELLS // width, 5)))
-    rows_tab.dataframe(preview, hide_index=True, height=min(40 + 35 * len(preview), 560), placeholder="–")
-    if len(preview) < rows:
-        rows_tab.caption(f"The first {len(preview):,} of {rows:,} rows.")
+    with rows_tab:
+        show_rows(table)
 if correlations_tab.open:
     with correlations_tab:
         show_correlations(table, profiles)

@@ -1,18 +1,16 @@
 """Generalised linear models for counts, rates, amounts and shares."""
 
-from linearlab.model.wording import FAMILY_NAMES
-from pages.ui.check_panels import experience_panel
-from pages.ui.comparison_panel import families_panel
-from pages.ui.form import fitted, model_form
-from pages.ui.ideas import glm_ideas
-from pages.ui.results import show_results
-from pages.ui.session import current_table
-from pages.ui.text import explained_errors, show_heading
+from pages.ui.form.sidebar import fit_from_form
+from pages.ui.frame import start
+from pages.ui.results.check_panels import experience_panel
+from pages.ui.results.comparison_panel import families_panel
+from pages.ui.results.summary import show_results
+from pages.ui.teaching import glm_ideas
+from pages.ui.text import explained_errors
 
-table = current_table("glm")
-show_heading("Generalised linear model", table)
+start("glm", "Generalised linear model")
 with explained_errors():
-    fit = fitted(table, model_form(table, "glm", list(FAMILY_NAMES)))
+    fit = fit_from_form("glm")
     show_results(
         fit, "glm", {"Families": families_panel, "Actual vs expected": experience_panel, "How it works": glm_ideas}
     )

@@ -4,66 +4,70 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from pages.ui.assumptions import warn_of_missing_codes
-from pages.ui.draft import draft_for
-from pages.ui.export_panel import export_panel
-from pages.ui.form import fitted, model_form
-from pages.ui.ideas import imbalance_ideas
-from pages.ui.latest import keep_for_scoring
-from pages.ui.session import current_table
+from pages.ui.data.assumptions import warn_of_missing_codes
+from pages.ui.form.sidebar import fit_of, opened_form, show_form
+from pages.ui.frame import start
+from pages.ui.results.export_panel import export_panel
 from pages.ui.tabs import show_tabs
-from pages.ui.text import explained_errors, show_findings, show_heading
-from pages.ui.workbench.bench import Bench, column_bench, model_bench
+from pages.ui.teaching import imbalance_ideas
+from pages.ui.text import explained_errors, show_findings, show_settings
+from pages.ui.workbench import sidebar
+from pages.ui.workbench.bench import Bench, column_bench, model_bench, model_policy
 from pages.ui.workbench.panels import calibration_panel, headline, rebalancing_panel
 from pages.ui.workbench.saved import saved_model_panel
-from pages.ui.workbench.settings import Settings, production, score_column, validated_spec
+from pages.ui.workbench.settings import settings_of
 from pages.ui.workbench.threshold_panel import threshold_panel
 
-SOURCES = {None: "A model fitted here", "column": "My own score column", "saved": "A saved model"}
 PANELS: dict[str, Callable[[Bench], None]] = {
     "Threshold": threshold_panel,
     "Rebalancing": rebalancing_panel,
     "Calibration": calibration_panel,
-    "How it works": lambda bench: imbalance_ideas(bench.decided),
+    "How it works": lambda bench: imbalance_ideas(bench.held.fit or bench.decided),
     "Export": lambda bench: export_panel(bench.decided),
 }
 
 
 def show_bench(bench: Bench) -> None:
-    held = bench.study.held
+    held = bench.held
     noticed = held.fit.findings if held.fit else held.findings
     findings = [finding for finding in noticed if finding.code not in ("event", "no_inference")]
-    headline(bench)
     with st.container():
+        headline(bench)
         show_findings(finding for finding in findings if finding.severity == "warning")
         if bench.fit:
+            show_settings(bench.fit.spec, with_errors=False)
             warn_of_missing_codes(bench.fit)
     names = list(PANELS) if bench.fit else ["Threshold", "Calibration"]
     show_tabs({name: PANELS[name] for name in names}, bench, f"tabs-imbalance-{len(names)}")
     show_findings(finding for finding in findings if finding.severity == "info")
-    if bench.fit:
-        keep_for_scoring(bench.decided)
 
 
-table = current_table("imbalance")
-settings = Settings.of(table)
-show_heading("Imbalance", table)
+table = start("imbalance", "Imbalance")
+settings = settings_of()
 with st.sidebar:
-    source = settings.choice("Scores from", "source", SOURCES)
+    sidebar.choose_source(settings)
 
 with explained_errors():
-    if source != "saved":
-        draft_for(table, "imbalance", "logistic")  # First, so that a lack of classes is explained outside the sidebar.
-    if source == "saved":
+    if settings.source == "saved":
         saved_model_panel()
-    elif source == "column":
+    elif settings.source == "column":
+        own = settings.own_score or sidebar.likely_score(opened_form("imbalance", offers_model=False))
         with st.sidebar:
-            spec = score_column(settings)
+            sidebar.choose_score(own, table)
             direction = st.container()
-            production(settings)
-        show_bench(column_bench(settings, spec, direction))
+            sidebar.choose_adjustments(settings)
+        bench = column_bench(settings, own, table)
+        with direction:
+            sidebar.choose_direction(own, bench.held.sign)
+        show_bench(bench)
     else:
+        form = opened_form("imbalance")
         with st.sidebar:
-            spec = validated_spec(settings, model_form(table, "imbalance", ["logistic", "lda"]))
-            production(settings)
-        show_bench(model_bench(settings, fitted(table, spec)))
+            sidebar.show_origin(form)
+            show_form(form, settings.splitters.get("group") if settings.split == "group" else None)
+            sidebar.choose_folds(settings, form)
+            sidebar.choose_adjustments(settings)
+        policy = model_policy(settings, form)
+        with st.container():
+            bench = model_bench(settings, policy, fit_of(form, policy.group))
+        show_bench(bench)

@@ -1,13 +1,12 @@
 """Logistic regression: two classes, successes out of trials, or many classes."""
 
-from pages.ui.form import fitted, model_form
-from pages.ui.ideas import logistic_ideas
-from pages.ui.results import show_results
-from pages.ui.session import current_table
-from pages.ui.text import explained_errors, show_heading
+from pages.ui.form.sidebar import fit_from_form
+from pages.ui.frame import start
+from pages.ui.results.summary import show_results
+from pages.ui.teaching import logistic_ideas
+from pages.ui.text import explained_errors
 
-table = current_table("logistic")
-show_heading("Logistic regression", table)
+start("logistic", "Logistic regression")
 with explained_errors():
-    fit = fitted(table, model_form(table, "logistic", ["logistic"]))
+    fit = fit_from_form("logistic")
     show_results(fit, "logistic", {"How it works": logistic_ideas})

@@ -1,13 +1,12 @@
 """Linear regression: least squares, least absolute deviations, ridge and lasso."""
 
-from pages.ui.form import fitted, model_form
-from pages.ui.ideas import regression_ideas
-from pages.ui.results import show_results
-from pages.ui.session import current_table
-from pages.ui.text import explained_errors, show_heading
+from pages.ui.form.sidebar import fit_from_form
+from pages.ui.frame import start
+from pages.ui.results.summary import show_results
+from pages.ui.teaching import regression_ideas
+from pages.ui.text import explained_errors
 
-table = current_table("regression")
-show_heading("Regression", table)
+start("regression", "Regression")
 with explained_errors():
-    fit = fitted(table, model_form(table, "regression", ["linear"]))
+    fit = fit_from_form("regression")
     show_results(fit, "regression", {"How it works": regression_ideas})

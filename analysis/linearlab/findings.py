@@ -1,5 +1,6 @@
 """What was noticed, and what cannot be done. All messages are plain text; each medium escapes them."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -24,6 +25,15 @@ class Finding:
 
     def __str__(self) -> str:
         return f"{self.message} {self.remedy}".strip()
+
+
+def in_code(options: str) -> str:
+    """An aside for programmers, to follow a remedy. The dashboard leaves it out."""
+    return f" (in code: {options})"
+
+
+def without_code(message: object) -> str:
+    return re.sub(r" \(in code: [^()]*\)", "", str(message))
 
 
 def quoted(names: Iterable[object], most: int = 6) -> str:

@@ -56,8 +56,8 @@ class Options(Record):
         return self.of(**(dict(self) | options))
 
 
-class Spec(Options):
-    """What to fit."""
+class SpecFields(Options):
+    """The fields of a Spec, each valid alone. Together they may conflict, as in a form that is half filled in."""
 
     formula: str
     model: ModelName = "linear"
@@ -122,6 +122,10 @@ class Spec(Options):
             return {column: cls._plain_labels(label) for column, label in value.items()}
         return value.item() if hasattr(value, "item") else value
 
+
+class Spec(SpecFields):
+    """What to fit."""
+
     @model_validator(mode="after")
     def _options_agree(self) -> Self:
         model, binomial = self.model, self.model in BINOMIAL_MODELS
@@ -130,12 +134,16 @@ class Spec(Options):
             (self.link_name not in LINKS[model], f"The {model} model takes the link {quoted(LINKS[model])} only."),
             (model == "tweedie" and not self.power, "Tweedie needs a power between 1 and 2. Try power=1.5."),
             (model != "tweedie" and self.power, "A power applies to the tweedie model only. Leave it out."),
-            (self.trials and not binomial, "Trials apply to binomial models only. Use model='binomial'."),
+            (
+                self.trials and not binomial,
+                f"Trials ('{self.trials}') apply to binomial models only. Choose one, or leave out the trials.",
+            ),
             (self.priors and model != "lda", "Priors apply to LDA only. Leave them out."),
             (self.penalty and not self.is_penalised, "A penalty needs the method 'ridge' or 'lasso'."),
             (
                 self.exposure and self.link_name not in ("log", "cloglog"),
-                "Exposure multiplies the mean, so it needs a log link. Use one, or give an offset instead.",
+                f"Exposure ('{self.exposure}') multiplies the mean, so it needs a log link. Use one, or leave out the "
+                "exposure.",
             ),
             (
                 self.method == "firth" and (model not in ("logistic", "binomial") or self.link_name != "logit"),
@@ -150,7 +158,11 @@ class Spec(Options):
                 "Robust and clustered errors do not apply to ridge, lasso, least absolute deviations "
                 "or a rebalanced fit. Leave out one of the two.",
             ),
-            (self.cluster and self.cov in ("HC2", "HC3"), "Clustered errors come as HC0 or HC1 only. Leave out cov."),
+            (
+                self.cluster and self.cov in ("HC2", "HC3"),
+                f"Clustered errors come as HC0 or HC1 only, not {self.cov}. Choose one of those, or leave out "
+                "the clusters.",
+            ),
             (model in CLASS_MODELS and self.offset, f"The {model} model takes no offset. Leave it out."),
             (
                 model == "lda" and (robust or self.method or self.solver),

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from linearlab.spec import Spec
 from linearlab.tables import Table, read_table
+from linearlab.tables.source import digest_of
 
 FOLDER = Path(__file__).parents[2] / "data"
 
@@ -20,6 +21,10 @@ class Example:
     @property
     def path(self) -> Path:
         return FOLDER / self.file
+
+    @cached_property
+    def digest(self) -> str:
+        return digest_of(self.path)
 
     @cached_property
     def table(self) -> Table:
@@ -101,11 +106,5 @@ def default_example(page: str) -> Example:
     return _DEFAULTS.get(page, PENGUINS)
 
 
-def example_of(table: Table) -> Example | None:
-    """The example that this table was read from. A user's file of the same name is not one."""
-    return next((example for example in EXAMPLES if example.path == table.source), None)
-
-
-def example_spec(table: Table, page: str) -> Spec | None:
-    example = example_of(table)
-    return example.specs.get(page) if example else None
+def example_named(file: str) -> Example | None:
+    return next((example for example in EXAMPLES if example.file == file), None)

@@ -5,13 +5,14 @@ from typing import TypeVar
 
 import streamlit as st
 
+from pages.ui.project.session import kept
 from pages.ui.text import explained_errors
 
 Subject = TypeVar("Subject")
 
 
 def show_tabs(panels: Mapping[str, Callable[[Subject], None]], subject: Subject, key: str) -> None:
-    for tab, panel in zip(st.tabs(list(panels), key=key, on_change="rerun"), panels.values(), strict=True):
+    for tab, panel in zip(st.tabs(list(panels), **kept(key)), panels.values(), strict=True):
         if tab.open:
             with tab, explained_errors():
                 panel(subject)

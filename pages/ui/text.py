@@ -8,18 +8,15 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from linearlab.findings import Finding, InputError, counted
-from linearlab.model.wording import number, p_value
-from linearlab.tables import Table
-from pages.ui.examples import example_of
+from linearlab.findings import Finding, InputError, counted, without_code
+from linearlab.model.wording import number, p_value, settings
+from linearlab.spec import Spec
 
 WORD_JOINER = "\u2060"
 _MARKUP = re.compile(r"[\\`*_\[\]<>#$~|&:]|^[-+]|(?<=\d)[.)](?= |$)")
 # Emoji codes, arrows and links are found after backslashes are read. Only an invisible character inside stops them.
 _SHORTHAND = re.compile(r":(?=[\w+/-]+:|//)|<(?=[-=])|-(?=[->])|[>~](?==)|www(?=\.)|@")
 _MOST_ROUNDED_CELLS = 20_000
-# Streamlit stacks columns only on a phone. Beside the sidebar, a tablet has no room for two charts either.
-_WRAP_CHARTS = "<style>.stColumn:has(.stPlotlyChart) {min-width: 17rem}</style>"
 
 
 def literal(text: object) -> str:
@@ -28,15 +25,18 @@ def literal(text: object) -> str:
     return _MARKUP.sub(r"\\\g<0>", _SHORTHAND.sub(rf"\g<0>{WORD_JOINER}", line))
 
 
-def show_heading(title: str, table: Table) -> None:
-    """A page's title, and which table it is working on."""
-    st.html(_WRAP_CHARTS)
-    example = example_of(table)
-    source = f"the example **{literal(example.title)}**" if example else f"**{literal(table.name)}**"
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.title(title, anchor=False)
-        if st.button(f"On {source} · change", type="tertiary", icon=":material/table:"):
-            st.switch_page("pages/data.py")
+def message(text: object) -> str:
+    """An error or a finding, escaped, and without its asides for programmers."""
+    return literal(without_code(text))
+
+
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
+def show_settings(spec: Spec, with_errors: bool = True) -> None:
+    if said := settings(spec, with_errors):
+        st.caption(f":material/tune: {literal(' · '.join(said))}")
 
 
 def show_findings(findings: Iterable[Finding]) -> None:
@@ -44,11 +44,11 @@ def show_findings(findings: Iterable[Finding]) -> None:
     notes = []
     for finding in findings:
         if finding.severity == "warning":
-            st.warning(literal(finding), icon=":material/warning:")
+            st.warning(message(finding), icon=":material/warning:")
         elif finding.code == "rows_dropped":
-            st.caption(f":material/info: {literal(finding)}")
+            st.caption(f":material/info: {message(finding)}")
         else:
-            notes.append(f":material/info: {literal(finding)}")
+            notes.append(f":material/info: {message(finding)}")
     if notes:
         place = st.expander(counted(len(notes), "note")) if len(notes) > 2 else st
         place.caption("  \n".join(notes))
@@ -60,7 +60,7 @@ def explained_errors() -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        st.error(literal(error), icon=":material/error:")
+        st.error(message(error), icon=":material/error:")
 
 
 def show_table(

@@ -60,8 +60,13 @@ class Dashboard:
             self.outside_requests.append(request.url)
 
     def open(self, path="/"):
-        """Load an address afresh, which starts a new session."""
+        """Load an address afresh. With no tab's ID in it, that starts a new project."""
         self.page.goto(self.address + path)
+        self.page.locator("h1").first.wait_for(timeout=60_000)
+        return self.settle()
+
+    def reload(self):
+        self.page.reload()
         self.page.locator("h1").first.wait_for(timeout=60_000)
         return self.settle()
 

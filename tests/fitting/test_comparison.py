@@ -69,14 +69,14 @@ def test_a_proposal_avoids_ids_text_constants_gaps_and_repeats(frame):
     )
     columns = proposals.sketches(table)
     assert proposals.likely_response(columns, ["two_classes"]) == "event"
-    assert proposals.likely_predictors(table, columns, "event") == ["x", "z", "y", "k"]
+    assert proposals.likely_predictors(table, columns, "event").predictors == ["x", "z", "y", "k"]
 
 
 def test_a_proposal_skips_a_rounded_total_and_allows_for_many_classes(frame):
     table = as_table(frame[["x", "z", "event"]].assign(total=(frame.x + frame.z).round(3)))
-    assert proposals.likely_predictors(table, proposals.sketches(table), "event") == ["x", "z"]
+    assert proposals.likely_predictors(table, proposals.sketches(table), "event").predictors == ["x", "z"]
     table = as_table(frame[:100].assign(kind=list("abcdefghij") * 10))
-    assert proposals.likely_predictors(table, proposals.sketches(table), "kind") == ["x", "z"]
+    assert proposals.likely_predictors(table, proposals.sketches(table), "kind").predictors == ["x", "z"]
 
 
 @pytest.mark.parametrize("spread", [1, 1e9], ids=["overdispersed", "not"])

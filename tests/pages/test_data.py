@@ -24,7 +24,7 @@ def upload(page, content, name="sales.csv"):
 
 
 def frame_of(page):
-    return page.session_state["table"].frame
+    return page.visitor.table.frame
 
 
 def overview(page):
@@ -89,14 +89,18 @@ def test_choices_add_up_and_can_be_undone(page):
     edit(page, "sales", **{"Keep rows from": 2.0})
     edit(page, "opened", **{"Keep rows up to": datetime.date(2026, 4, 7)})
     edit(page, "visits", Type="label")
-    edit(page, "shop", **{"Keep only the rows with": ["north", "Other (pooled)"]})
-    assert frame_of(page)[["shop", "visits"]].to_numpy().tolist() == [["north", "2"], ["Other (pooled)", "5"]]
-    assert "Kept 2 of 6 rows" in page.words
+    edit(page, "shop", **{"Keep only the rows with": ["south", "east"]})
+    assert frame_of(page)[["shop", "visits"]].to_numpy().tolist() == [
+        ["south", "3"],
+        ["south", "4"],
+        ["Other (pooled)", "5"],
+    ]
+    assert "Kept 3 of 6 rows" in page.words
     page.labelled("Undo changes to this column").click().run()
     assert list(frame_of(page)["shop"]) == ["north", "south", "south", "east"]
 
 
-def test_a_filter_that_keeps_nothing_is_refused(page):
+def test_a_filter_that_keeps_nothing_is_set_aside(page):
     edit(page, "sales", **{"Keep rows from": 99.0})
     assert "no row where" in page.words and len(frame_of(page)) == 6
 
@@ -110,7 +114,9 @@ def test_correlations_and_rows(open_page):
     table = read_table(SALES)
     page = open_page("data", table, **{"data-tab": "Correlations"})
     assert "**sales** with **visits** (r = 1.00)" in page.words and "correlations" in page.charts
-    pd.testing.assert_frame_equal(open_page("data", table, **{"data-tab": "Rows"}).dataframe[0].value, table.frame)
+    pd.testing.assert_frame_equal(
+        open_page("data", table, **{"data-tab": "Rows"}).dataframe[0].value, table.frame.set_axis(range(1, 7))
+    )
 
 
 def test_extreme_columns_draw(open_page):

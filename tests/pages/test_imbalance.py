@@ -12,18 +12,13 @@ from pages.ui.examples import ALERTS
 FORMULA = ALERTS.specs["imbalance"].formula
 
 
-def dial(page):
-    (control,) = page.get("bidi_component")
-    return json.loads(control.proto.json)
-
-
 def figure(page, name):
-    data = dial(page)
+    data = page.dial
     return data["stops"][name][data["stops"]["threshold"].index(data["threshold"])]
 
 
 def scoring_decision(page):
-    return page.session_state["kept_models"]["imbalance"].model.decision
+    return page.visitor.model("imbalance").decision
 
 
 def table_of(frame):
@@ -38,14 +33,14 @@ def fit():
 def test_it_opens_on_the_best_f1_and_each_rule_moves_the_model_that_is_scored(open_page, fit):
     page = open_page("imbalance")
     assert "103 of 20,000 rows (0.52%) have intrusion = yes" in page.words
-    assert dial(page)["threshold"] == ll.choose_threshold(fit).decision.threshold
-    assert len(json.dumps(dial(page))) < 500_000
+    assert page.dial["threshold"] == ll.choose_threshold(fit).decision.threshold
+    assert len(json.dumps(page.dial)) < 500_000
     for rule in ("recall", "false_positive_rate", "alerts", "odds", "cost"):
         page.labelled("Choose by a rule").set_value(rule).run()
         decision = scoring_decision(page)
-        assert (decision.policy.rule, decision.threshold) == (rule, dial(page)["threshold"])
+        assert (decision.policy.rule, decision.threshold) == (rule, page.dial["threshold"])
     page.labelled("or its row's").set_value("amount").run()
-    assert dial(page)["threshold"] == ll.choose_threshold(fit, "cost", amount="amount").decision.threshold
+    assert page.dial["threshold"] == ll.choose_threshold(fit, "cost", amount="amount").decision.threshold
 
 
 def test_a_floor_that_cannot_be_certified_offers_one_that_can(open_page):
@@ -53,7 +48,7 @@ def test_a_floor_that_cannot_be_certified_offers_one_that_can(open_page):
     page.labelled("Choose by a rule").set_value("precision").run()
     page.labelled("Precision at least (%)").set_value(99).run()
     assert "cannot certify precision of at least 99%" in page.words
-    assert scoring_decision(page).guarantee == ""
+    assert "The model has no threshold" in page.visitor.open("score").words
     next(button for button in page.button if button.label.startswith("Certify")).click().run()
     assert scoring_decision(page).guarantee.startswith("Certified: precision")
 
@@ -88,12 +83,12 @@ def test_an_own_score_may_run_downwards_on_any_scale(open_page):
     )
     page = open_page("imbalance", table_of(frame))
     page.labelled("Scores from").set_value("My own score column").run()
-    assert dial(page)["words"]["score"] == "Flag when score ≤"
-    assert figure(page, "tp") == (bad & (frame.score <= -dial(page)["threshold"])).sum()
+    assert page.dial["words"]["score"] == "Flag when score ≤"
+    assert figure(page, "tp") == (bad & (frame.score <= -page.dial["threshold"])).sum()
     page.labelled("Choose by a rule").set_value("odds").run()
     assert "needs probabilities" in page.words
     page.labelled("Recalibrate").set_value(True).run()
-    assert dial(page)["threshold"] == pytest.approx(bad.mean())
+    assert page.dial["threshold"] == pytest.approx(bad.mean())
 
 
 def test_a_leak_is_flagged_and_too_few_positives_are_explained(open_page):

@@ -9,12 +9,8 @@ import linearlab as ll
 from pages.ui.examples import ELECTION, PENGUINS, POLICIES
 
 
-def printed(page):
-    return "".join(element.proto.body for element in page.get("html"))
-
-
 def spec_of(page):
-    return [*page.session_state["kept_models"].values()][-1].model.spec
+    return page.visitor.model(page.visitor.project.visited[-1]).spec
 
 
 def show_tab(page, name, tab):
@@ -30,7 +26,7 @@ def test_regression_opens_on_a_fitted_example(open_page):
     page = open_page("regression")
     plain = smf.ols("body_mass_g ~ flipper_length_mm + species + sex", PENGUINS.table.frame).fit()
     assert f"explains {plain.rsquared:.1%} of the variation" in page.words
-    assert f"<td>{plain.params['sex[T.male]']:.0f}</td>" in printed(page)
+    assert f"<td>{plain.params['sex[T.male]']:.0f}</td>" in page.printed
     assert {"forest", "fit"} <= page.charts.keys()
 
 
@@ -80,12 +76,14 @@ def test_a_mistyped_formula_keeps_the_form_and_shows_no_stale_result(open_page):
     assert "forest" in page.labelled("Predictors").set_value(["species"]).run().charts
 
 
-def test_a_hidden_option_cannot_conflict(open_page):
+def test_an_option_that_means_nothing_to_the_method_is_named_and_kept(open_page):
     page = open_page("regression").labelled("Standard errors").set_value("Robust (HC3)").run()
     assert spec_of(page).cov == "HC3"
     page.labelled("Method").set_value("Lasso").run()
     assert (spec_of(page).method, spec_of(page).cov) == ("lasso", None)
     assert {"path", "penalty-error"} <= page.charts.keys()
+    assert "Not in use: robust errors" in page.words
+    assert spec_of(page.set("Method", "Least squares")).cov == "HC3"
 
 
 def test_overdispersion_offers_a_way_out(open_page):

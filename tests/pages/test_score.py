@@ -4,7 +4,6 @@ import pandas as pd
 import pytest
 
 import linearlab as ll
-from pages.ui.latest import Kept
 
 DATA = Path(__file__).parents[2] / "data"
 PENGUINS = pd.read_csv(DATA / "penguins.csv")
@@ -21,7 +20,7 @@ def on_tab(page, name):
 
 
 def with_fit(open_page, fit, table=None):
-    return open_page("score", table, kept_models={"page": Kept(fit.model, "fitted to a file", fit.table.digest)})
+    return upload(open_page("score", table), **{"model.json": fit.model.to_json()})
 
 
 def test_it_opens_on_an_example_scored_on_a_later_year(open_page):
@@ -35,26 +34,24 @@ def test_it_opens_on_an_example_scored_on_a_later_year(open_page):
 
 
 def test_it_takes_up_the_latest_fit_and_says_that_training_rows_flatter(open_page):
-    models = open_page("logistic").session_state["kept_models"]
-    page = open_page("score", kept_models=models)
+    page = open_page("logistic").visitor.open("score")
     assert "Logistic regression of vote" in page.words and "Scored all 944 rows" in page.words
     assert "trained on these rows" in on_tab(page, "Against the outcome").words
 
 
 def test_it_takes_up_the_threshold_of_the_imbalance_page(open_page):
-    models = open_page("imbalance").session_state["kept_models"]
-    page, threshold = open_page("score", kept_models=models), models["imbalance"].model.decision.threshold
+    before = open_page("imbalance")
+    page, threshold = before.visitor.open("score"), before.dial["threshold"]
     rows = page.dataframe[0].value
     assert f"threshold {threshold:.6g}" in page.words and rows["probability"].is_monotonic_decreasing
     assert list(rows["flag"]) == list(rows["probability"] >= threshold)
 
 
-def test_an_uploaded_model_scores_an_uploaded_file_and_restores_its_form(open_page):
+def test_an_uploaded_model_scores_an_uploaded_file(open_page):
     fit = ll.fit(PENGUINS, "bill_length_mm ~ island + log(body_mass_g)", cov="HC3")
     text = "Row;body_mass_g;island\n1;4000;dream\n2;4000;**Mars**\n"
     page = upload(open_page("score"), **{"m.json": fit.model.to_json(), "new.csv": text})
     assert "Scored 1 of 2 rows" in page.words and "'island' is '**Mars**'" in page.words
-    assert page.session_state["draft-regression"].items() >= dict(fit.spec).items()
     assert "**bill_length_mm** column" in on_tab(page, "Against the outcome").words
 
 
@@ -90,7 +87,7 @@ def test_the_what_if_form_gives_the_models_prediction_with_no_file(open_page):
     ],
 )
 def test_every_tab_shows_every_kind_of_model(open_page, file, formula, options):
-    table = ll.read_table(DATA / f"{file}.csv")
+    table = ll.read_table((DATA / f"{file}.csv").read_bytes())
     page = with_fit(open_page, ll.fit(table, formula, **options), table)
     for position, name in enumerate([tab.label for tab in page.tabs]):
         assert on_tab(page, name).tabs[position].children and not page.error

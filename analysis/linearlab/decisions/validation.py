@@ -14,7 +14,7 @@ from linearlab.design.request import read_request
 from linearlab.design.response import Response
 from linearlab.design.rows import Array
 from linearlab.design.threads import one_blas_thread
-from linearlab.findings import Finding, InputError, counted, quoted, unknown
+from linearlab.findings import Finding, InputError, counted, in_code, quoted, unknown
 from linearlab.fitting import Fit, fit_problem
 from linearlab.fitting.estimation import estimate, linear_predictors
 from linearlab.model.decision import Policy
@@ -153,11 +153,11 @@ def _group_codes(table: Table, policy: Policy, positions: Array) -> Array | None
 def _require_two_classes(problem: Problem) -> None:
     response = problem.response
     if not response.classes:
-        raise InputError("A threshold needs one two-class label a row. Use model='logistic' or model='lda'.")
+        raise InputError("A threshold needs one two-class label a row. Use logistic regression or LDA, with no trials.")
     if not response.is_binary:
         raise InputError(
             f"'{response.column}' has {len(response.classes)} classes ({quoted(response.classes)}), and a threshold "
-            "needs two. Name the event (positive=)."
+            f"needs two. Name the event{in_code('positive=')}."
         )
 
 

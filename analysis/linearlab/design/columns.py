@@ -92,6 +92,12 @@ def positions_among(labels: Sequence[Label], levels: Sequence[Label]) -> list[in
     return [at if at >= 0 else loose.get(label_key(label), -1) for at, label in zip(positions, labels, strict=True)]
 
 
+def spelt_as_in(label: Label, levels: Sequence[Label]) -> Label:
+    """The level that a label stands for, or the label itself if there is none."""
+    (position,) = positions_among([label], levels)
+    return levels[position] if position >= 0 else label
+
+
 def position_of(label: Label, levels: Sequence[Label], column: str) -> int:
     """Where a level that the user named stands."""
     (position,) = positions_among([label], levels)

@@ -95,7 +95,7 @@ def read_values(request: Request) -> Values:
     numbers = NumberColumns({column: stored_numbers(request.series[column]) for column in numeric})
     labels = {column: factorized(request.series[column]) for column in categorical}
 
-    gaps = _missing_numbers(numbers) | {
+    gaps = _missing_numbers(numbers, request.table) | {
         column: codes < 0 for column, (codes, _) in labels.items() if len(codes) and codes.min() < 0
     }
     fillable = set(request.formula.predictors) - set(spec.roles.values()) if spec.missing == "fill" else set()
@@ -104,7 +104,7 @@ def read_values(request: Request) -> Values:
         codes, levels = labels[column]
         labels[column] = np.where(codes < 0, np.int32(len(levels)), codes), [*levels, MISSING_LEVEL]
     reasons = {f"'{column}' is missing": gap for column, gap in gaps.items() if column not in filled}
-    reasons |= _empty_rows(spec, numbers)
+    reasons |= _empty_rows(spec, numbers, request.table)
 
     used = ~reduce(np.logical_or, reasons.values()) if reasons else None
     if used is not None:
@@ -117,28 +117,28 @@ def read_values(request: Request) -> Values:
     return Values(numbers, labels, used, {reason: int(mask.sum()) for reason, mask in reasons.items()}, filled)
 
 
-def _missing_numbers(numbers: NumberColumns) -> dict[str, Array]:
+def _missing_numbers(numbers: NumberColumns, table: Table) -> dict[str, Array]:
     gaps = {}
     for column in numbers.not_all_finite():
         if (huge := np.abs(numbers[column]) > _LARGEST).any():
             raise InputError(
-                f"'{column}' is infinite or too large in {counted(huge.sum(), 'row')}, first in row "
-                f"{huge.argmax() + 1:,}. Correct those values or leave them blank."
+                f"'{column}' is infinite or too large in {counted(huge.sum(), 'row')}, first in "
+                f"{table.row_name(int(huge.argmax()))}. Correct those values or leave them blank."
             )
         if (gap := np.isnan(numbers[column])).any():
             gaps[column] = gap
     return gaps
 
 
-def _empty_rows(spec: Spec, numbers: Mapping[str, Array]) -> dict[str, Array]:
+def _empty_rows(spec: Spec, numbers: Mapping[str, Array], table: Table) -> dict[str, Array]:
     empty = {}
     for role, column in spec.roles.items():
         if role in ("offset", "cluster"):
             continue
         if (negative := numbers[column] < 0).any():
             raise InputError(
-                f"The {role} column '{column}' is negative in {counted(negative.sum(), 'row')}, first in row "
-                f"{negative.argmax() + 1:,}. Correct those rows or filter them out."
+                f"The {role} column '{column}' is negative in {counted(negative.sum(), 'row')}, first in "
+                f"{table.row_name(int(negative.argmax()))}. Correct those rows or filter them out."
             )
         if role == "frequency" and (numbers[column] % 1 > 0).any():
             raise InputError(f"The frequency column '{column}' holds fractions. Use it as weights instead.")

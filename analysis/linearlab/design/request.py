@@ -18,6 +18,7 @@ _FEW_STRAYS = 5
 class Request:
     """A Spec with its formula parsed, in which every categorical predictor is written C(column)."""
 
+    table: Table
     spec: Spec
     formula: Formula
     series: dict[str, pd.Series]
@@ -76,7 +77,7 @@ def read_request(table: Table, spec: Spec) -> Request:
     terms = dict.fromkeys(tuple(dict.fromkeys(_typed(v, kinds[v.column]) for v in term)) for term in formula.terms)
     skipped = [name for name in skipped if name not in series]
     findings = (_skipped_finding(skipped),) if skipped else ()
-    request = Request(spec, replace(formula, terms=tuple(terms)), series, kinds, findings)
+    request = Request(table, spec, replace(formula, terms=tuple(terms)), series, kinds, findings)
     _check_roles(request)
     return request
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from linearlab.design.columns import position_of
 from linearlab.design.rows import Array
-from linearlab.findings import InputError, counted, quoted
+from linearlab.findings import InputError, counted, in_code, quoted
 from linearlab.spec import BINOMIAL_MODELS, Label, Record, Spec
 from linearlab.tables import is_affirmative
 
@@ -58,8 +58,8 @@ def arrange_classes(spec: Spec, column: str, levels: Sequence[Label], counts: Ar
         or spec.offset
     ):
         raise InputError(
-            f"'{column}' has {len(levels)} classes ({quoted(levels)}), and this model needs two. Name the event "
-            "(positive=), name the trials column if these are counts, or use the multinomial model."
+            f"'{column}' has {len(levels)} classes ({quoted(levels)}), and this model needs two. Name the event"
+            f"{in_code('positive=')}, name the trials column if these are counts, or use the multinomial model."
         )
     first = position_of(spec.reference[column], levels, column) if column in spec.reference else 0
     order = [first, *(position for position in range(len(levels)) if position != first)]

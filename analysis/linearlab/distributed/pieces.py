@@ -15,6 +15,7 @@ import pyarrow.parquet as pq
 from linearlab.distributed.tasks import located
 from linearlab.findings import InputError, quoted
 from linearlab.tables import Preparation, Table, read_table
+from linearlab.tables.choices import narrowed
 from linearlab.tables.delimited import Delimited
 from linearlab.tables.layout import NO_ROWS
 from linearlab.tables.parquet import frame_of
@@ -51,7 +52,9 @@ class ParquetPiece:
             frame = frame_of(cells)
             for name in set(columns) - set(frame):
                 frame[name] = pd.Series(self.keys[name], range(len(cells)), "str")
-            return typed_table(frame, preparation) if preparation.options else Table(frame)
+            if not preparation.options:
+                return Table(frame)
+            return narrowed(typed_table(frame, preparation), preparation.pooled, preparation.filters)
 
 
 @dataclass(frozen=True)

@@ -193,7 +193,7 @@ def _scatter(diagnosis: Diagnosis, x_title: str, y_title: str, x: pd.Series, y: 
     chart.add_scatter(
         x=x.to_numpy()[shown],
         y=y.to_numpy()[shown],
-        customdata=diagnosis.fit.problem.positions[shown] + 1,
+        customdata=diagnosis.fit.table.row_numbers(diagnosis.fit.problem.positions[shown]),
         mode="markers",
         marker=theme.marker(0, size=6 if len(shown) < 1000 else 4, opacity=0.6),
         hovertemplate="Row %{customdata:,}: %{x:.4g}, %{y:.4g}<extra></extra>",

@@ -103,13 +103,13 @@ class Diagnosis:
         return variance_inflation(self.fit.problem.encoding, self.fit.estimate)
 
     def influential_rows(self, count: int = 10) -> pd.DataFrame:
-        """The rows with the largest Cook's distance, beside their values."""
-        fit = self.fit
+        """The rows with the largest Cook's distance, by their number in the file, beside their ID and values."""
+        fit, table = self.fit, self.fit.table
         top = pd.Series(np.nan_to_num(fit.rows["cooks_distance"])).nlargest(count).index.to_numpy()
-        values = fit.table.frame.iloc[fit.problem.positions[top]][
-            [fit.problem.response.column, *fit.problem.encoding.predictors]
-        ]
-        figures = fit.rows.iloc[top][["cooks_distance", "leverage", "standardised", "fitted"]]
-        return pd.concat([figures.reset_index(drop=True), values.reset_index(drop=True)], axis=1).set_axis(
-            pd.Index(fit.problem.positions[top] + 1, name="row")
+        rows = table.frame.iloc[positions := fit.problem.positions[top]].reset_index(drop=True)
+        used = [fit.problem.response.column, *fit.problem.encoding.predictors]
+        identity = [table.id_column] if table.id_column and table.id_column not in used else []
+        figures = fit.rows.iloc[top][["cooks_distance", "leverage", "standardised", "fitted"]].reset_index(drop=True)
+        return pd.concat([rows[identity], figures, rows[used]], axis=1).set_axis(
+            pd.Index(table.row_numbers(positions), name="row")
         )

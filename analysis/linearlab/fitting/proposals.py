@@ -1,9 +1,10 @@
 """A sensible first model for a table that has just been uploaded."""
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -22,6 +23,13 @@ _MOST_PREDICTORS = 40
 _MOST_LEVELS = 30
 _MOST_CLASSES = 12
 _MOST_MISSING = 0.2
+_UNSUITED = {
+    "identifier": "an ID",
+    "text": "free text",
+    "date": "a date",
+    "constant": "constant",
+    "unusable": "in doubt",
+}
 # The likeliest names for a response come first.
 _RESPONSE_NAMES = (
     re.compile(r"^y\b|target|^label$|^class$|outcome|response"),
@@ -82,30 +90,49 @@ def _is_exposure(name: str) -> bool:
     return bool(_EXPOSURE_NAME.search(label_key(name)))
 
 
-def likely_predictors(table: Table, columns: Mapping[str, Sketch], response: str) -> list[str]:
+class Proposal(NamedTuple):
+    """`left_out` gives each reason with the columns that it kept out."""
+
+    predictors: list[str]
+    left_out: dict[str, list[str]]
+
+
+def likely_predictors(table: Table, columns: Mapping[str, Sketch], response: str, model: str = "logistic") -> Proposal:
     """Numbers and short lists of labels that lose few rows, repeat nothing, and leave several rows a coefficient."""
     sample = table.frame.iloc[spread(len(table.frame), 2_000)]
     sample = sample[sample[response].notna()]
-    budget, complete = len(table.frame) * (1 - columns[response].missing) / 5, np.ones(len(sample), bool)
-    if columns[response].role == "label":  # Each class but the first has its own coefficients.
-        budget /= max(columns[response].distinct - 1, 1)
+    rows, complete = len(table.frame) * (1 - columns[response].missing), np.ones(len(sample), bool)
+    # Least squares and LDA cannot separate, so they need fewer rows. Otherwise each class but one has its own slopes.
+    equations = max(columns[response].distinct - 1, 1) if columns[response].role == "label" else 1
+    budget = rows / 3 if model in ("linear", "lda") else rows / 5 / equations
     chosen: list[str] = []
+    left_out = defaultdict(list)
     explained = np.ones((len(sample), 1)) / np.sqrt(len(sample) or 1)
     for name, sketch in columns.items():
-        is_factor = sketch.role == "label" and sketch.distinct <= _MOST_LEVELS
-        if name == response or not (is_factor or sketch.role == "number"):
+        if name == response:
             continue
-        if columns[response].suits("amount") and _share_their_zeros(sample[name], sample[response]):
-            continue
+        is_factor = sketch.role == "label"
         width, remaining = sketch.distinct - 1 if is_factor else 1, complete & sample[name].notna().to_numpy()
-        if (width > budget and chosen) or remaining.sum() < (1 - _MOST_MISSING) * len(sample):
-            continue
-        if (fresh := _new_directions(sample[name], is_factor, explained)) is not None:
+        if sketch.role in _UNSUITED:
+            reason = _UNSUITED[sketch.role]
+        elif is_factor and sketch.distinct > _MOST_LEVELS:
+            reason = f"over {_MOST_LEVELS} labels"
+        elif len(chosen) == _MOST_PREDICTORS:
+            reason = f"past the first {_MOST_PREDICTORS}"
+        elif columns[response].suits("amount") and _share_their_zeros(sample[name], sample[response]):
+            reason = "zero exactly where the response is"
+        elif remaining.sum() < (1 - _MOST_MISSING) * len(sample):
+            reason = "too many gaps"
+        elif width > budget and chosen:
+            reason = "too few rows for more"
+        elif (fresh := _new_directions(sample[name], is_factor, explained)) is None:
+            reason = "a repeat of others"
+        else:
             chosen.append(name)
             explained, budget, complete = np.hstack([explained, fresh]), budget - width, remaining
-        if len(chosen) == _MOST_PREDICTORS:
-            break
-    return chosen
+            continue
+        left_out[reason].append(name)
+    return Proposal(chosen, dict(left_out))
 
 
 def _share_their_zeros(a: pd.Series, b: pd.Series) -> bool:

@@ -151,6 +151,7 @@ def fit_spec(table: Table, spec: Spec) -> Fit:
     return fit_problem(table, prepare(table, spec))
 
 
+@one_blas_thread()
 def fit_problem(table: Table, problem: Problem) -> Fit:
     found, trace = estimate(problem), None
     if problem.spec.solver:

@@ -127,8 +127,8 @@ def _influence(diagnosis: "Diagnosis") -> Check:
     largest = f"Cook's distance peaks at {distances.max():.2g}"
     if (count := int(np.sum(distances > 0.5))) == 0:
         return Check("influence", question, True, f"Yes: {largest}, under 0.5.")
-    row = diagnosis.fit.problem.positions[distances.argmax()] + 1
-    verdict = f"No: {largest}, in row {row:,} ({counted(count, 'row')} over 0.5)."
+    row = diagnosis.fit.table.row_name(diagnosis.fit.problem.positions[distances.argmax()])
+    verdict = f"No: {largest}, in {row}, with {counted(count, 'row')} over 0.5."
     remedy = "Check those rows for errors, and report the fit with and without them."
     return Check("influence", question, False, verdict, remedy)
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from linearlab.model.record import Model
-from linearlab.spec import BINOMIAL_MODELS, LINKS
+from linearlab.spec import BINOMIAL_MODELS, LINKS, Spec
 
 FAMILY_NAMES = {
     "gaussian": "Gaussian",
@@ -109,6 +109,30 @@ def model_title(model: Model) -> str:
         name += f" (power {spec.power:g})" if spec.power else ""
     method = _METHODS.get("firth" if is_firth(model) else spec.method or "")
     return f"{method} {name}" if method else name[0].upper() + name[1:]
+
+
+def settings(spec: Spec, with_errors: bool = True) -> list[str]:
+    """The errors, the roles and the other choices that the title and the formula do not show."""
+    said = []
+    if spec.cluster and with_errors:
+        said.append(f"Errors clustered by {spec.cluster}" + (f" ({spec.cov})" if spec.cov else ""))
+    elif spec.cov and with_errors:
+        said.append(f"Robust errors ({spec.cov})")
+    elif with_errors and not (spec.is_penalised or spec.rebalance or spec.model == "lda" or spec.method == "lad"):
+        said.append("Classical errors")
+    said += [f"{role.capitalize()}: {column}" for role, column in spec.roles.items() if role != "cluster"]
+    priors = (
+        spec.priors if spec.priors == "equal" else ", ".join(f"{k} {v:g}" for k, v in dict(spec.priors or {}).items())
+    )
+    others = {
+        f"Penalty: {spec.penalty or 0:g}": spec.penalty,
+        f"Priors: {priors}": priors,
+        "Missing predictors filled in": spec.missing == "fill",
+        f"Rebalancing: {spec.rebalance}, {spec.ratio:g} to 1": spec.rebalance,
+        f"{spec.confidence * 100:g}% intervals": spec.confidence != 0.95,
+        f"Solver: {spec.solver}": spec.solver,
+    }
+    return said + [text for text, applies in others.items() if applies]
 
 
 def ratio_name(model: Model) -> str | None:

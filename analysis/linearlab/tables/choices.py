@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
 from datetime import date, timedelta
 
 import numpy as np
@@ -12,7 +13,9 @@ from linearlab.findings import Finding, InputError, counted, quoted, unknown
 from linearlab.tables.frames import kind_of
 from linearlab.tables.preparation import POOLED_LABEL, Filter, Preparation
 from linearlab.tables.spelling import NO_VALUE, label_key
+from linearlab.tables.table import Table
 
+UNMATCHED_CODES = "missing_codes_unmatched"
 _ROUND_CODE = re.compile(r"-?(9+[789]|8{3,}|7{3,}|9+\.9+)|9|-[1-9]|-[12]00+")
 
 
@@ -27,40 +30,70 @@ def recoded(column: pd.Series, name: str, preparation: Preparation) -> pd.Series
     """The column with its missing codes blanked and its rare labels pooled."""
     if codes := preparation.missing_codes.get(name):
         column = column.mask(_is_among(column, codes))
-    if pooled := preparation.pooled.get(name):
-        if kind_of(column) != "label":
-            raise InputError(f"Only labels can be pooled, and '{name}' holds none. Set its type to label first.")
-        column = column.astype("str").mask(_is_among(column, pooled), POOLED_LABEL)
-    return column
+    return _pooled(column, name, labels) if (labels := preparation.pooled.get(name)) else column
 
 
-def prepared(frame: pd.DataFrame, preparation: Preparation) -> tuple[pd.DataFrame, list[Finding]]:
-    findings, coded = [], defaultdict(list)
-    for name in dict.fromkeys([*preparation.missing_codes, *preparation.pooled]):
-        frame[name] = recoded(frame[name], name, preparation)
-        if codes := preparation.missing_codes.get(name):
-            coded[quoted(map(code_text, codes))].append(name)
-        if pooled := preparation.pooled.get(name):
-            message = f"Pooled {counted(len(pooled), 'label')} of '{name}' as '{POOLED_LABEL}'."
+def _pooled(column: pd.Series, name: str, labels: Iterable[str]) -> pd.Series:
+    if kind_of(column) != "label":
+        raise InputError(f"Only labels can be pooled, and '{name}' holds none. Set its type to label first.")
+    return column.astype("str").mask(_is_among(column, labels), POOLED_LABEL)
+
+
+def without_codes(
+    frame: pd.DataFrame, preparation: Preparation, blanked: Mapping[str, Collection[str]]
+) -> tuple[pd.DataFrame, list[Finding]]:
+    """Blanks the missing codes, and says which matched. `blanked` has those that were taken out of the text already."""
+    matched, unmatched = defaultdict(list), defaultdict(list)
+    for name, codes in preparation.missing_codes.items():
+        column, texts = frame[name], list(map(code_text, codes))
+        is_code = _is_among(column, codes)
+        hits = column[is_code].drop_duplicates()
+        found = [text for text in texts if text.strip().lower() in blanked[name] or _is_among(hits, [text]).any()]
+        matched[quoted(found)].append(name)
+        unmatched[quoted(text for text in texts if text not in found)].append(name)
+        frame[name] = column.mask(is_code)
+    messages = {
+        "missing_codes": (matched, "Counted {} as missing in {}."),
+        UNMATCHED_CODES: (unmatched, "No cell of {1} matches {0}, given as missing."),
+    }
+    return frame, [
+        Finding(code, "info", message.format(shown, quoted(names, 3)), columns=tuple(names))
+        for code, (columns, message) in messages.items()
+        for shown, names in columns.items()
+        if shown
+    ]
+
+
+def narrowed(table: Table, pooled: Mapping[str, tuple[str, ...]], filters: Mapping[str, Filter]) -> Table:
+    """A table that has no pooling or filter yet, with these. The file is not read again."""
+    if not (pooled or filters):
+        return table
+    preparation = table.preparation.model_copy(update={"pooled": dict(pooled), "filters": dict(filters)})
+    check_columns(preparation, table.frame.columns)
+    frame, findings, positions = table.frame.copy(deep=False), list(table.findings), None
+    for name, labels in pooled.items():
+        if labels:
+            frame[name] = _pooled(frame[name], name, labels)
+            message = f"Pooled {counted(len(labels), 'label')} of '{name}' as '{POOLED_LABEL}'."
             findings.append(Finding("pooled", "info", message, columns=(name,)))
-    for shown, names in coded.items():
-        message = f"Counted {shown} as missing in {quoted(names, 3)}."
-        findings.append(Finding("missing_codes", "info", message, columns=tuple(names)))
-    if not preparation.filters:
-        return frame, findings
-    kept = kept_rows(frame, preparation)
-    rules = ", and ".join(f"'{name}' is {rule}" for name, rule in preparation.filters.items())
-    if not kept.any():
-        raise InputError(f"There is no row where {rules}. Widen a filter or remove it.")
-    message = f"Kept {kept.sum():,} of {counted(len(frame), 'row')}, where {rules}."
-    findings.append(Finding("filtered", "info", message, columns=tuple(preparation.filters)))
-    return frame[kept].reset_index(drop=True), findings
+    if filters:
+        kept = kept_rows(frame, preparation)
+        rules = ", and ".join(f"'{name}' is {rule}" for name, rule in filters.items())
+        if not kept.any():
+            raise InputError(f"There is no row where {rules}. Widen a filter or remove it.")
+        message = f"Kept {kept.sum():,} of {counted(len(frame), 'row')}, where {rules}."
+        findings.append(Finding("filtered", "info", message, columns=tuple(filters)))
+        frame, positions = frame[kept].reset_index(drop=True), np.flatnonzero(kept)
+    digest = table.digest and preparation.digest_with(table.digest)
+    return replace(
+        table, frame=frame, findings=tuple(findings), preparation=preparation, digest=digest, file_positions=positions
+    )
 
 
 def kept_rows(frame: pd.DataFrame, preparation: Preparation) -> np.ndarray:
     kept = np.ones(len(frame), bool)
     for name, rule in preparation.filters.items():
-        kept &= _passes(frame[name], name, rule).to_numpy()
+        kept &= passes(frame[name], name, rule).to_numpy()
     return kept
 
 
@@ -104,16 +137,16 @@ def _is_among(column: pd.Series, wanted: Iterable[float | str]) -> pd.Series:
     return column.isin([*texts, *(label for label in labels if keys and label_key(label) in keys)])
 
 
-def _passes(column: pd.Series, name: str, rule: Filter) -> pd.Series:
+def passes(column: pd.Series, name: str, rule: Filter) -> pd.Series:
     if rule.labels is not None:
         return _is_among(column, rule.labels)
-    kind, passes = kind_of(column), column.notna()
+    kind, kept = kind_of(column), column.notna()
     if any(kind != ("date" if isinstance(end, date) else "number") for end in (rule.low, rule.high) if end is not None):
         raise InputError(f"'{name}' holds {kind}s, so it cannot be {rule}. Change or remove that filter.")
     if rule.low is not None:
-        passes &= column >= (pd.Timestamp(rule.low) if kind == "date" else rule.low)
+        kept &= column >= (pd.Timestamp(rule.low) if kind == "date" else rule.low)
     if isinstance(rule.high, date):
-        passes &= column < pd.Timestamp(rule.high) + timedelta(days=1)
+        kept &= column < pd.Timestamp(rule.high) + timedelta(days=1)
     elif rule.high is not None:
-        passes &= column <= rule.high
-    return passes
+        kept &= column <= rule.high
+    return kept

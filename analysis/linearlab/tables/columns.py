@@ -40,6 +40,8 @@ class Column:
     doubtful: pd.Series = field(default_factory=lambda: _NO_CELLS)
     written: pd.Series | None = None
     missing_words: tuple[str, ...] = ()
+    # The declared missing codes that were found among the cells as text, in lower case.
+    codes_found: frozenset[str] = frozenset()
     is_assumed: bool = False
     shows_convention: bool = False
     # The cells of a column like 1.234 throughout, to read again if the file turns out to group with points.
@@ -82,12 +84,16 @@ def read_columns(
     columns if they agree, then the style learned earlier. With `trust_point`, 1.234 is last of all a decimal.
     """
 
+    blanked: dict[str, frozenset[str]] = {}
+
     def draft(name: str) -> Column | _Draft:
         codes = [code.strip().lower() for code in preparation.missing_codes.get(name, ()) if isinstance(code, str)]
         if isinstance(column := cells.pop(name), Column):
             return column
         if codes:
-            column = _blanked(column, lambda texts: pc.is_in(pc.utf8_lower(texts), pa.array(codes)))
+            written = column
+            column = _blanked(written, lambda texts: pc.is_in(pc.utf8_lower(texts), pa.array(codes)))
+            blanked[name] = frozenset(word.lower() for word in _words(pc.unique(written.filter(column.is_null()))))
         return _draft(name, column, types.get(name), preparation.styles.get(name))
 
     names = list(cells)
@@ -111,7 +117,9 @@ def read_columns(
             return replace(found, style=style, unproven=None)
         return _finished(found, style, point_stands and not is_mixed, not given)
 
-    return {name: settled(name, drafts.pop(name)) for name in names}
+    return {
+        name: replace(settled(name, drafts.pop(name)), codes_found=blanked.get(name, frozenset())) for name in names
+    }
 
 
 def _finished(draft: _Draft, style: Style, trust_point: bool, is_assumed: bool) -> Column:

@@ -1,5 +1,6 @@
 """How a file is read and what the user changed in it. It is saved with a model, and holds no data rows."""
 
+import hashlib
 from datetime import date
 from typing import Any, Literal, Self
 
@@ -73,6 +74,10 @@ class Preparation(Record):
     def options(self) -> dict[str, Any]:
         """The keyword arguments of `read_table` that were given, as plain JSON values."""
         return self.model_dump(mode="json", exclude_defaults=True, exclude={"styles"})
+
+    def digest_with(self, digest: str) -> str:
+        """The digest of what these options make of the data that has `digest`."""
+        return hashlib.sha256(f"{digest}{self.model_dump_json()}".encode()).hexdigest()
 
     def __hash__(self) -> int:
         return hash(self.model_dump_json())

@@ -1,6 +1,5 @@
 """Files and DataFrames -> Table."""
 
-import hashlib
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -12,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from linearlab.findings import Finding, InputError, quoted
-from linearlab.tables.choices import check_columns, prepared
+from linearlab.tables.choices import check_columns, narrowed, without_codes
 from linearlab.tables.columns import Column, read_columns
 from linearlab.tables.delimited import Delimited
 from linearlab.tables.frames import kind_of, standard_frame, text_cells
@@ -29,19 +28,21 @@ from linearlab.tables.workbook import Sheet
 
 def read_table(file: File, *, name: str | None = None, **options: Any) -> Table:
     """Reads a CSV, TSV, Excel or Parquet file, plain, gzipped or zipped. The options are those of `Preparation`."""
-    preparation, source = Preparation.of(**options), source_of(file)
+    chosen, source = Preparation.of(**options), source_of(file)
+    preparation = chosen.model_copy(update={"pooled": {}, "filters": {}})
     with opened(source, preparation.sheet) as content, ThreadPoolExecutor(1) as pool:
         digest = pool.submit(digest_of, source)
         if content.kind == "parquet":
             table = typed_table(read_parquet(content.stream), preparation)
         else:
             table = _from_cells(content, preparation)
-        return replace(
+        table = replace(
             table,
             name=name or Path(source if isinstance(source, Path) else str(getattr(file, "name", "data"))).name,
-            digest=hashlib.sha256(f"{digest.result()}{preparation.model_dump_json()}".encode()).hexdigest(),
+            digest=preparation.digest_with(digest.result()),
             source=source,
         )
+        return narrowed(table, chosen.pooled, chosen.filters)
 
 
 def reread(table: Table, **changes: Any) -> Table:
@@ -112,7 +113,7 @@ def _from_cells(content: Opened, preparation: Preparation) -> Table:
 
 
 def typed_table(frame: pd.DataFrame, preparation: Preparation) -> Table:
-    """A frame whose columns have types already, with the user's choices applied."""
+    """A frame whose columns have types already, with the user's types and missing codes applied."""
     check_columns(preparation, frame.columns)
     retyped = {
         name: text_cells(frame[name]) for name, kind in preparation.types.items() if kind != kind_of(frame[name])
@@ -126,7 +127,8 @@ def _assembled(
 ) -> Table:
     findings = [*findings, *remarks(columns, lines)]
     values = {name: _whole_if_possible(c.values) if c.written is None else c.written for name, c in columns.items()}
-    frame, chosen = prepared(pd.DataFrame(values, copy=False), preparation)
+    blanked = {name: column.codes_found for name, column in columns.items()}
+    frame, chosen = without_codes(pd.DataFrame(values, copy=False), preparation, blanked)
     styles = {name: column.style for name, column in columns.items()}
     unusable = {finding.columns[0]: str(finding) for finding in findings if finding.code in QUESTIONS}
     return Table(frame, (*findings, *chosen), preparation.model_copy(update={"styles": styles}), unusable=unusable)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import pandas as pd
 
-from linearlab.findings import Finding, counted, quoted
+from linearlab.findings import Finding, counted, in_code, quoted
 from linearlab.tables.columns import Column
 
 # Finding code -> the option that settles it, and what each of its values means.
@@ -18,11 +18,11 @@ QUESTIONS = {
 _DOUBTS = {
     "number": (
         "the mark could be a decimal mark or a thousands mark",
-        "Choose the decimal mark on the Data page, or give decimal='.' or decimal=','.",
+        "Choose the decimal mark on the Data page" + in_code("decimal='.' or decimal=','") + ".",
     ),
     "date": (
         "either the day or the month could come first",
-        "Choose the order on the Data page, or give date_order='dmy' or date_order='mdy'.",
+        "Choose the order on the Data page" + in_code("date_order='dmy' or date_order='mdy'") + ".",
     ),
 }
 _NAMED_AS_DATE = re.compile(r"(?i)(\b|_)(date|datum|fecha|day|time|timestamp|when|at|dob)(\b|_)|日期|[a-z](?-i:Date)")

@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from linearlab.findings import Finding, InputError, counted
+from linearlab.findings import Finding, InputError, counted, in_code
 from linearlab.tables.layout import NO_ROWS, Layout, Row, excerpt, shape_of
 from linearlab.tables.preparation import Preparation
 
@@ -137,11 +137,12 @@ def _regular(block: Block, layout: Layout, preparation: Preparation, ragged: lis
         cause = "A separator inside a value may need quotes round it"
     else:
         cause = "The file may be cut short" if first == len(odd) - 1 else "A value or a separator may be missing"
+    skip, pad = in_code("ragged='skip'"), in_code("ragged='pad'")
     error = RaggedRows(
         f"Line {block.lines[first]} has {counted(block.fields[first], 'field')} where the table has "
         f"{layout.needed_fields}{f' (also {_lines(ragged[1:])})' if len(ragged) > 1 else ''}. {cause}. "
-        "Correct the file, or leave such rows out with ragged='skip'"
-        + ("." if long.any() else ", or add empty cells at their end with ragged='pad'.")
+        f"Correct the file, or leave such rows out{skip}"
+        + ("." if long.any() else f", or add empty cells at their end{pad}.")
     )
     error.fixes = ("skip",) if long.any() else ("skip", "pad")
     raise error

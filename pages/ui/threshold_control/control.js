@@ -50,6 +50,8 @@ class Dial {
     this.slider.oninput = () => this.move(this.data.stops.threshold[this.slider.valueAsNumber]);
     this.slider.onchange = () => this.report(150);
     this.slider.onpointerdown = () => clearTimeout(this.timer);
+    // A drag that ends where it began fires no change, though it may have put off a report.
+    this.slider.onpointerup = () => this.awaited && this.report(150);
     this.typed.onchange = () => this.type(this.typed.value.trim());
     this.typed.onfocus = () => this.typed.select();
     root.querySelector(".dial-pin").onclick = () => this.pin();
@@ -63,15 +65,12 @@ class Dial {
     return [...this.root.querySelectorAll(selector)];
   }
 
-  // The server's threshold wins for a new curve, a rule's move or an answer to a typed value; otherwise the hand's does.
+  // The server's state wins, unless the hand has moved since the last report that the server has answered.
   receive({ data, setStateValue, setTriggerValue }) {
-    const { id, moves, threshold, pins } = data;
-    const isNew = this.view?.id !== id;
-    if (isNew) this.view = { id, pins };
-    const isAnswer = !data.stops.threshold.includes(this.view.threshold) && data.asked === this.view.threshold;
-    if (isNew || isAnswer || this.view.moves !== moves) {
-      for (const pin of this.view.pins) if (isAnswer && pin.threshold === data.asked) pin.threshold = threshold;
-      Object.assign(this.view, { threshold, moves, byHand: !data.rule });
+    const { id, threshold, byHand, pins, answered } = data;
+    if (this.view?.id !== id) clearTimeout(this.timer);
+    if (this.view?.id !== id || [null, answered].includes(this.awaited)) {
+      Object.assign(this, { view: { id, threshold, byHand, pins }, awaited: null });
     }
     Object.assign(this, { data, setStateValue, setTriggerValue });
     this.slider.max = data.stops.threshold.length - 1;
@@ -88,6 +87,7 @@ class Dial {
 
   move(threshold) {
     Object.assign(this.view, { threshold, byHand: true });
+    this.awaited = "unreported";
     this.draw();
   }
 
@@ -115,7 +115,8 @@ class Dial {
 
   report(delay = 0) {
     clearTimeout(this.timer);
-    this.timer = setTimeout(() => this.setStateValue("view", { ...this.view }), delay);
+    const report = (this.awaited = `${Date.now()}-${Math.random()}`);
+    this.timer = setTimeout(() => this.setStateValue("view", { ...this.view, report }), delay);
   }
 
   text(name, stop) {
@@ -150,7 +151,7 @@ class Dial {
     for (const node of this.all("[data-figure]")) node.textContent = this.text(node.dataset.figure, stop);
     const rule = view.byHand ? null : data.rule;
     if (rule?.guarantee) this.say(...rule.guarantee.split(/(?<=\.)(?= )/, 2));
-    else this.say("", rule?.reason ?? `${view.byHand ? "Set by hand" : "Not moved"}. ${HINT}`);
+    else this.say("", rule?.reason ?? `${view.byHand ? "Set by hand" : "The rule gives no threshold"}. ${HINT}`);
     this.root.classList.toggle("dial-gliding", !view.byHand);
     this.charts.forEach((chart) => chart.mark());
   }

@@ -1,12 +1,12 @@
 """What the Imbalance page is working on: held-out scores, their curve, and where the threshold stands."""
 
+import hashlib
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from linearlab.decisions.choose import settled, validated
 from linearlab.decisions.curve import Tally
@@ -16,27 +16,53 @@ from linearlab.decisions.study import Study
 from linearlab.decisions.validation import HeldOut, own_scores
 from linearlab.findings import InputError
 from linearlab.fitting import Fit
+from linearlab.fitting.proposals import additive_formula
 from linearlab.model.decision import Policy
 from linearlab.spec import Spec
-from pages.ui.session import remember
+from linearlab.tables import Table, kind_of
+from pages.ui.form.draft import Form
+from pages.ui.project.record import Mark, Marks, OwnScore, Workbench
+from pages.ui.project.session import remember
 from pages.ui.threshold_control import Position
 from pages.ui.threshold_control.dial import Dial
-from pages.ui.workbench.settings import Settings
+from pages.ui.workbench.settings import policy_of
 
 _MANY_ROWS = 50_000
+Key = tuple[Hashable, ...]
 
 
 @dataclass(frozen=True, eq=False)
 class Bench:
-    settings: Settings
+    settings: Workbench
     policy: Policy
-    study: Study
-    dial: Dial
-    position: Position
+    held: HeldOut
     # The fit to all the rows; the visitor's own scores have none.
     fit: Fit | None
-    # Names the held-out scores as adjusted, for caching what is worked out from them.
-    key: tuple[Hashable, ...]
+    # Names the held-out scores before any adjustment.
+    scores_key: Key
+
+    @property
+    def key(self) -> Key:
+        """Names the scores as adjusted, for caching what is worked out from them."""
+        return (*self.scores_key, self.policy.recalibrate, self.policy.prevalence)
+
+    @cached_property
+    def study(self) -> Study:
+        return self._study(self.policy)
+
+    @property
+    def dial(self) -> Dial:
+        held = self.held
+        names = (held.score_name, held.sign) if self.study.scores is held.scores else ("probability", 1)
+        return remember((*self.key, "dial"), lambda: Dial(self.study.curve, held.response, *names, has_rows=True))
+
+    @property
+    def units(self) -> str:
+        return "" if self.fit else f"{self.held.sign:+} {self.held.score_name}"
+
+    @property
+    def marks(self) -> Marks:
+        return self.settings.marks.get(self.units, Marks())
 
     @property
     def amounts(self) -> Tally | None:
@@ -46,61 +72,85 @@ class Bench:
         return None
 
     @cached_property
+    def position(self) -> Position:
+        policy, marks = self.policy, self.marks
+        scores = hashlib.sha256(repr(self.scores_key).encode()).hexdigest()[:12]
+        blank = Mark(threshold=0, recalibrate=policy.recalibrate, prevalence=policy.prevalence, scores=scores)
+        pins = tuple((self._placed(pin), pin) for pin in marks.pins)
+        if marks.by_hand:
+            return Position(self._placed(marks.by_hand), None, pins, blank)
+        try:
+            choice = self.study.choice(policy)
+        except InputError as error:
+            choice = Choice(None, str(error))
+        # Where the rule gives no threshold, the control still has to stand somewhere.
+        threshold = self.study.choice(Policy()).threshold if choice.threshold is None else choice.threshold
+        return Position(threshold or 0.0, choice, pins, blank)
+
+    @cached_property
     def decided(self) -> Fit:
         """The model to save or score with, at the threshold on show."""
-        choice, policy, fit = self.position.choice, self.policy, self.study.held.fit
-        if choice is None or choice.threshold is None:
+        choice, policy, fit = self.position.choice, self.policy, self.held.fit
+        if choice is None:
             policy = policy.changed(rule="manual", target=self.position.threshold)
             choice = self.study.choice(policy)
+        if choice.threshold is None:
+            raise InputError(
+                f"The model has no threshold. {choice.reason} On Imbalance, change the rule or set one by hand."
+            )
         assert fit is not None
         return fit.with_decision(choice.decision(self.study.curve, policy, self.study.adjustment))
 
+    def is_rescaled(self, mark: Mark) -> bool:
+        return (mark.recalibrate, mark.prevalence) != (self.policy.recalibrate, self.policy.prevalence)
 
-def model_bench(settings: Settings, fit: Fit) -> Bench:
-    policy = settled(fit, settings.policy())
+    def _placed(self, mark: Mark) -> float:
+        """A threshold that was set under other adjustments moves with the scores, and so flags the same rows."""
+        if self.is_rescaled(mark):
+            with suppress(InputError):
+                then = self._study(self.policy.changed(recalibrate=mark.recalibrate, prevalence=mark.prevalence))
+                flagged, curve = self.study.scores[then.scores >= mark.threshold], self.study.curve
+                return curve.tidy(flagged.min()) if len(flagged) else curve.above_all
+        return mark.threshold
+
+    def _study(self, policy: Policy) -> Study:
+        key = (*self.scores_key, policy.recalibrate, policy.prevalence, policy.amount)
+        return remember(key, lambda: Study(self.held, policy))
+
+
+def model_policy(settings: Workbench, form: Form) -> Policy:
+    """Clusters stay whole, even in a fit that has no errors to cluster."""
+    if settings.split and settings.split not in settings.splitters:
+        raise InputError(f"No column is chosen as the {settings.split}. Choose one, or hold rows out at random.")
+    policy = policy_of(settings, form.table)
+    return policy if settings.split else policy.changed(group=form.draft.cluster)
+
+
+def model_bench(settings: Workbench, policy: Policy, fit: Fit) -> Bench:
+    policy = settled(fit, policy)
 
     def validate() -> HeldOut:
         with progress_bar(fit, "Scoring held-out rows") as progress:
             return validated(fit, policy, progress)
 
-    key = (fit.table.digest, "held out", fit.spec, policy.folds, policy.group, policy.time, policy.frozen)
-    return _bench(settings, policy, key, validate, fit)
+    folds = (policy.folds, policy.group, policy.time, policy.frozen)
+    return _bench(settings, policy, (fit.table.digest, "held out", fit.spec.model_dump_json(), *folds), validate, fit)
 
 
-def column_bench(settings: Settings, spec: Spec, place: DeltaGenerator) -> Bench:
-    """`place` gets the choice of direction, which starts at the one that the data bears out."""
-    table, policy = settings.table, settings.policy().changed(group=None, time=None)
-    key = (table.digest, "own scores", spec)
+def column_bench(settings: Workbench, own: OwnScore, table: Table) -> Bench:
+    """Unless the visitor has said, the score runs in the direction that the data bears out."""
+    if own.column in table.frame and kind_of(table.frame[own.column]) != "number":
+        raise InputError(f"'{own.column}' does not hold numbers, so it is no score. Choose another column.")
+    spec = Spec.of(additive_formula(own.response, [own.column]), model="logistic", positive=own.positive)
+    key = (table.digest, "own scores", spec.model_dump_json())
     rising = remember(key, lambda: Study(own_scores(table, spec), Policy()))
-    words = {1: "Higher scores", -1: "Lower scores"}
-    likely = 1 if rising.curve.roc_auc >= 0.5 else -1
-    with place:
-        sign = settings.choice(
-            "The event goes with", f"sign of {spec.formula} for {spec.positive}", {likely: words[likely]} | words
-        )
+    sign = own.signs.get(own.column, 1 if rising.curve.roc_auc >= 0.5 else -1)
+    policy = policy_of(settings.changed(split=None), table)
     return _bench(settings, policy, (*key, sign), lambda: own_scores(table, spec, sign), None)
 
 
-def _bench(
-    settings: Settings, policy: Policy, key: tuple[Hashable, ...], scores: Callable[[], HeldOut], fit: Fit | None
-) -> Bench:
-    held = remember((*key, "scores"), scores, "Scoring held-out rows…")
-    key = (*key, policy.recalibrate, policy.prevalence)
-    study = remember((*key, policy.amount), lambda: Study(held, policy))
-
-    if settings.values.get("scores") != key:
-        # Pins, and a threshold set by hand, belong to the scores that they were set on.
-        first = Position(study.choice(Policy()).threshold or 0.0)
-        settings.values.update(scores=key, position=first, follows_rule=True)
-    position = settings.values["position"]
-    try:
-        position.follow(study.choice(policy) if settings.values["follows_rule"] else None)
-    except InputError as error:
-        position.follow(Choice(None, str(error)))
-    is_raw = study.scores is held.scores
-    names = (held.score_name, held.sign) if is_raw else ("probability", 1)
-    dial = remember((*key, "dial"), lambda: Dial(study.curve, held.response, *names, has_rows=True))
-    return Bench(settings, policy, study, dial, position, fit, key)
+def _bench(settings: Workbench, policy: Policy, key: Key, scores: Callable[[], HeldOut], fit: Fit | None) -> Bench:
+    return Bench(settings, policy, remember((*key, "scores"), scores, "Scoring held-out rows…"), fit, key)
 
 
 @contextmanager

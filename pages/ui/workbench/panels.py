@@ -11,10 +11,13 @@ from linearlab.figures.calibration import calibration_chart, decision_curve, gai
 from linearlab.findings import InputError, counted
 from linearlab.model.wording import number
 from pages.ui.charts import show
+from pages.ui.controls import control
 from pages.ui.printed import show_printed
-from pages.ui.session import remember
+from pages.ui.project.session import remember
 from pages.ui.text import literal
 from pages.ui.workbench.bench import Bench, progress_bar
+from pages.ui.workbench.settings import storing
+from pages.ui.workbench.sidebar import RATIO_LABEL, RATIO_OPTIONS
 
 
 def headline(bench: Bench) -> None:
@@ -33,7 +36,9 @@ def rebalancing_panel(bench: Bench) -> None:
     fit, policy = bench.fit, bench.policy
     assert fit is not None
     verdict = st.container()
-    ratio = bench.settings.ratio("compared ratio", width=240)
+    ratio = bench.settings.compared_ratio
+    store = storing("Ratio to compare", lambda settings, value: settings.changed(compared_ratio=value))
+    control(st.number_input, RATIO_LABEL, ratio, store, "compared-ratio", width=240, **RATIO_OPTIONS)
 
     def compare() -> Comparison:
         with progress_bar(fit, "Fitting each method on the same folds") as progress:

@@ -9,10 +9,24 @@ import streamlit as st
 from linearlab.decisions.rules import percent
 from linearlab.findings import counted
 from linearlab.model.decision import CERTIFIABLE_RULES
-from pages.ui.text import literal, show_table
+from pages.ui.controls import control
+from pages.ui.form.columns import number_columns
+from pages.ui.project.record import Marks, Workbench
+from pages.ui.project.session import current_table
+from pages.ui.text import literal, message, show_table
 from pages.ui.threshold_control import threshold_control
 from pages.ui.workbench.bench import Bench
-from pages.ui.workbench.settings import Settings, as_percent, from_percent
+from pages.ui.workbench.settings import (
+    Change,
+    as_percent,
+    change_settings,
+    from_percent,
+    policy_setting,
+    storing,
+    target_of,
+    with_marks,
+)
+from pages.ui.workbench.sidebar import setting_control
 
 RULES = {
     "f_beta": "Best F-beta",
@@ -39,82 +53,94 @@ _MOST_ROWS = 500
 
 
 def threshold_panel(bench: Bench) -> None:
-    settings, position, policy = bench.settings, bench.position, bench.policy
-    _rules(settings)
+    active = None if bench.marks.by_hand else bench.settings.rule
+    options: dict[str, Any] = {"options": list(RULES), "format_func": RULES.get, "label_visibility": "collapsed"}
+    store = storing("Threshold rule", _by_rule(bench.units, _with_rule))
+    control(st.pills, "Choose by a rule", active, store, "rule", **options)
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-        _rule_options(settings, policy.rule)
+        _rule_options(bench)
     with st.container():
         _refusal(bench)
-    name = RULES.get(policy.rule, "By hand") + (f" {percent(policy.target or 0)}" if policy.rule in _TARGETS else "")
-    on_drag = partial(settings.setter("follows_rule"), False)
-    if cell := threshold_control(bench.dial, position, policy, "threshold", on_drag, name, bench.amounts):
-        _cell_rows(bench, *_CELLS[cell])
-    held, scores = bench.study.held, bench.study.scores
-    if not bench.fit and scores is not held.scores and len(flagged := held.scores[scores >= position.threshold]):
+    show_control(bench)
+    held, scores, threshold = bench.held, bench.study.scores, bench.position.threshold
+    if not bench.fit and scores is not held.scores and len(flagged := held.scores[scores >= threshold]):
         cut = f"{held.score_name} {'≥' if held.sign > 0 else '≤'} {held.sign * flagged.min():.15g}"
         st.caption(f"In the column's own units, this flags {literal(cut)}.")
 
 
-def _rules(settings: Settings) -> None:
-    def store(rule: str | None) -> None:
-        settings.values.update(rule=rule or settings.values["rule"], follows_rule=True)
+def show_control(bench: Bench) -> None:
+    policy, by_hand = bench.policy, bench.marks.by_hand
+    name = RULES[policy.rule] + (f" {percent(policy.target or 0)}" if policy.rule in _TARGETS else "")
+    with st.container():
+        if by_hand and bench.is_rescaled(by_hand):
+            typed = by_hand.threshold * (1 if by_hand.recalibrate else bench.held.sign)
+            st.caption(
+                f"You set the threshold at {typed:.6g}, under another calibration or prevalence. It "
+                "has moved with the scores, and flags the same rows."
+            )
+    store = partial(_store_marks, bench.units)
+    if cell := threshold_control(bench.dial, bench.position, policy, "threshold", store, name, bench.amounts):
+        _cell_rows(bench, *_CELLS[cell])
 
-    rule = settings.values["rule"]
-    active = rule if settings.values["follows_rule"] and rule in RULES else None
-    options: dict[str, Any] = {"options": list(RULES), "format_func": RULES.get, "label_visibility": "collapsed"}
-    settings.control(st.pills, "Choose by a rule", active, store, **options)
+
+def _store_marks(units: str, step: str, change: Callable[[Marks], Marks]) -> None:
+    change_settings(step, partial(with_marks, units), change)
 
 
-def _rule_options(settings: Settings, rule: str) -> None:
+def _by_rule(units: str, change: Change) -> Change:
+    """After the change, the rule decides again."""
+    return lambda settings, value: with_marks(units, change(settings, value), lambda marks: marks.changed(by_hand=None))
+
+
+def _with_rule(settings: Workbench, rule: str | None) -> Workbench:
+    """The target is recorded at once, since the first alert budget depends on the table's size."""
+    settings = settings.changed(rule=rule or settings.rule)
+    target = target_of(settings, current_table("imbalance"))
+    return settings if target is None else _with_target(settings, target)
+
+
+def _with_target(settings: Workbench, target: float) -> Workbench:
+    return settings.changed(targets=settings.targets | {settings.rule: target})
+
+
+def _with_percent(settings: Workbench, typed: float) -> Workbench:
+    return _with_target(settings, from_percent(typed))
+
+
+def _rule_options(bench: Bench) -> None:
     """They stay on show after a drag, so that nothing shifts under the pointer. Changing one applies the rule again."""
-    values, targets = settings.values, settings.values["targets"]
+    policy, rule = bench.policy, bench.policy.rule
 
-    def ask(widget: Callable[..., Any], label: str, value: Any, store: Callable[[Any], object], **options: Any) -> None:
-        def apply(changed: Any) -> None:
-            store(changed)
-            values["follows_rule"] = True
-
+    def ask(widget: Callable[..., Any], label: str, value: Any, change: Change, **options: Any) -> None:
         with st.container(horizontal=True, vertical_alignment="center", width="content", gap="xsmall", wrap=False):
             if widget is not st.checkbox:
                 st.markdown(f":small[{label}]", help=options.pop("help", None), width="content")
                 options = {"label_visibility": "collapsed", "width": 125} | options
-            settings.control(widget, label, value, apply, **options)
+            setting_control(widget, label, value, _by_rule(bench.units, change), **options)
 
     number = partial(ask, st.number_input, format="%g", step=1.0)
     if rule == "f_beta":
         help = "1 weighs precision and recall equally. 2 favours recall, and 0.5 precision."
-        number("Beta", values["beta"], settings.setter("beta"), min_value=0.001, step=0.5, help=help)
+        number("Beta", policy.beta, policy_setting("beta"), min_value=0.001, step=0.5, help=help)
     elif rule in CERTIFIABLE_RULES:
-        shown, step = as_percent(targets[rule]), 0.1 if rule == "false_positive_rate" else 5.0
-        limits = {"min_value": 0.0001, "max_value": 99.9999, "step": step}
-        number(_TARGETS[rule], shown, lambda typed: targets.update({rule: from_percent(typed)}), **limits)
+        limits = {"min_value": 0.0001, "max_value": 99.9999, "step": 0.1 if rule == "false_positive_rate" else 5.0}
+        number(_TARGETS[rule], as_percent(policy.target or 0), _with_percent, **limits)
         help = "A threshold read straight off the curve misses its target on new rows about half the time."
-        ask(st.checkbox, "Certify", values["certify"], settings.setter("certify"), help=help)
-        if values["certify"]:
-            levels = sorted({0.8, 0.9, 0.95, 0.99, values["confidence"]})
-            ask(
-                st.selectbox,
-                "Confidence",
-                values["confidence"],
-                settings.setter("confidence"),
-                options=levels,
-                format_func=percent,
-            )
+        ask(st.checkbox, "Certify", policy.certify, policy_setting("certify"), help=help)
+        if policy.certify:
+            levels, change = sorted({0.8, 0.9, 0.95, 0.99, policy.confidence}), policy_setting("confidence")
+            ask(st.selectbox, "Confidence", policy.confidence, change, options=levels, format_func=percent)
     elif rule == "alerts":
         help = "Among as many rows as are studied here."
-        number("Alerts at most", targets[rule], partial(targets.__setitem__, rule), min_value=1.0, step=10.0, help=help)
+        number("Alerts at most", policy.target, _with_target, min_value=1.0, step=10.0, help=help)
     elif rule == "cost":
-        amounts = [name for name, kind in settings.table.frame.dtypes.items() if kind.kind in "iuf"]
         number(
-            "A miss costs",
-            values["miss_cost"],
-            settings.setter("miss_cost"),
-            min_value=0.0,
-            disabled=bool(values["amount"]),
+            "A miss costs", policy.miss_cost, policy_setting("miss_cost"), min_value=0.0, disabled=bool(policy.amount)
         )
-        options = {"options": amounts, "index": None, "placeholder": "Column", "width": 170}
-        ask(st.selectbox, "or its row's", values["amount"], settings.setter("amount"), **options)
-        number("A false alarm costs", values["alarm_cost"], settings.setter("alarm_cost"), min_value=0.0)
+        amounts = dict.fromkeys([*number_columns(bench.held.table), *filter(None, [policy.amount])])
+        options = {"options": list(amounts), "index": None, "placeholder": "Column", "width": 170}
+        ask(st.selectbox, "or its row's", policy.amount, policy_setting("amount"), **options)
+        number("A false alarm costs", policy.alarm_cost, policy_setting("alarm_cost"), min_value=0.0)
     elif rule == "odds":
         st.caption("Flags a row when p / (1 − p) exceeds positives / negatives, as balancing the classes would.")
 
@@ -123,26 +149,28 @@ def _refusal(bench: Bench) -> None:
     choice = bench.position.choice
     if choice is None or choice.threshold is not None:
         return
-    message, offer = st.columns([5, 1], vertical_alignment="center") if choice.attainable else (st.container(), None)
-    message.warning(literal(choice.reason), icon=":material/warning:")
+    words, offer = st.columns([5, 1], vertical_alignment="center") if choice.attainable else (st.container(), None)
+    words.warning(message(choice.reason), icon=":material/warning:")
     if offer and choice.attainable:
-        use = partial(bench.settings.values["targets"].update, {bench.policy.rule: choice.attainable})
-        offer.button(f"Certify {percent(choice.attainable)}", on_click=use, type="primary", width="stretch")
+        label = f"Certify {percent(choice.attainable)}"
+        arguments = (label, _with_target, choice.attainable)
+        offer.button(label, on_click=change_settings, args=arguments, type="primary", width="stretch")
 
 
 def _cell_rows(bench: Bench, name: str, is_positive: bool, is_flagged: bool) -> None:
     study = bench.study
     index = study.cell(bench.position.threshold, is_positive, is_flagged)
     shown = index[:_MOST_ROWS]
-    rows = study.held.table.frame.iloc[study.held.positions[shown]]
-    rows = rows.set_axis(rows.index + 1).rename_axis("Row")
+    table, positions, total = study.held.table, study.held.positions[shown], len(index)
+    rows = table.frame.iloc[positions].set_axis(table.row_numbers(positions)).rename_axis("Row")
     if bench.fit:
         rows.insert(0, "Held-out probability", study.scores[shown], allow_duplicates=True)
 
-    @st.dialog(f"{name}: {counted(len(index), 'row')}", width="large")
+    @st.dialog(f"{name}: {counted(total, 'row')}", width="large")
     def show() -> None:
-        cut = f" These are the first {_MOST_ROWS}." if len(index) > _MOST_ROWS else ""
+        cut = f" These are the first {_MOST_ROWS}." if total > _MOST_ROWS else ""
         st.caption(f"The rows that the score is surest of come first.{cut}")
-        show_table(rows, hide_index=False)
+        with st.container(key="partial-cell" if cut else None):
+            show_table(rows, hide_index=False)
 
     show()

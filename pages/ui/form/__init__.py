@@ -1,0 +1,1 @@
+"""The model form that the pages share."""

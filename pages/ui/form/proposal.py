@@ -1,0 +1,51 @@
+"""The model that a page opens with, before the visitor has chosen one."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from linearlab.design.request import read_request
+from linearlab.findings import InputError
+from linearlab.fitting import proposals
+from linearlab.tables import Table
+from pages.ui.examples import Example
+from pages.ui.form.columns import GOALS, sketches_of
+from pages.ui.form.draft import Form, draft_of
+from pages.ui.project.record import Draft
+
+_FIRST_MODELS = {
+    "regression": "linear",
+    "logistic": "logistic",
+    "glm": "gaussian",
+    "lda": "lda",
+    "imbalance": "logistic",
+}
+
+
+class NoProposal(InputError):
+    """The table has no response for the page, or nothing to explain it by until a question is answered."""
+
+
+def proposed(page: str, table: Table, example: Example | None) -> Draft:
+    if example and page in example.specs:
+        with suppress(InputError):
+            read_request(table, example.specs[page])
+            return Form(page, table, draft_of(example.specs[page])).with_event_named().changed(origin="proposal").draft
+    response = proposals.likely_response(sketches_of(table), GOALS[page])
+    if response is None:
+        raise NoProposal(f"{table.name} has no column that suits this model as its response. Choose another model.")
+    form = explaining(page, table, response)
+    if not form.formula.terms and has_numbers_in_doubt(table):
+        raise NoProposal(f"The numbers in {table.name} are in doubt. Say on the Data page how they are written.")
+    return form.changed(origin="proposal").draft
+
+
+def explaining(page: str, table: Table, response: str, trials: str | None = None) -> Form:
+    model, columns = _FIRST_MODELS[page], sketches_of(table)
+    predictors, left_out = proposals.likely_predictors(table, columns, response, model)
+    form = Form(page, table, Draft.of("", model=model, trials=trials))
+    form = form.with_formula(proposals.additive_formula(response, [name for name in predictors if name != trials]))
+    return replace(form.changed(left_out=left_out), notices=())
+
+
+def has_numbers_in_doubt(table: Table) -> bool:
+    return any(finding.code == "ambiguous_number" for finding in table.findings)

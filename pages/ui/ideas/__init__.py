@@ -1,9 +1,0 @@
-"""The "How it works" tab of each page. Only the idea on show is computed."""
-
-from pages.ui.ideas.glm import glm_ideas
-from pages.ui.ideas.imbalance import imbalance_ideas
-from pages.ui.ideas.lda import lda_ideas
-from pages.ui.ideas.least_squares import regression_ideas
-from pages.ui.ideas.logistic import logistic_ideas
-
-__all__ = ["glm_ideas", "imbalance_ideas", "lda_ideas", "logistic_ideas", "regression_ideas"]

@@ -1,0 +1,166 @@
+"""Opening a table, a sheet or a project file, and what becomes of the work so far."""
+
+from dataclasses import replace
+from typing import Any
+
+from linearlab.findings import InputError, quoted
+from linearlab.tables import Preparation, Table
+from linearlab.tables.rows import RaggedRows
+from pages.ui.project import archive
+from pages.ui.project.record import File, Project, Work
+from pages.ui.project.tables import COLUMN_CHOICES, layout_of, prepared
+from pages.ui.project.workspace import Request, Workspace
+
+OPTION_NAMES = {
+    "encoding": "Encoding",
+    "header": "Header line (0 for none)",
+    "footer": "Rows to drop at the end",
+    "separator": "Separator",
+    "decimal": "Numbers in doubt",
+    "date_order": "Dates in doubt",
+    "ragged": "Rows of the wrong length",
+}
+
+Outcome = tuple[str, Project, list[str]]
+
+
+def request(workspace: Workspace, file: File, options: dict[str, Any] | None = None) -> None:
+    """The file is read at the top of the next run, where its progress shows. A request outlives a run cut short."""
+    workspace.request = Request(file, options and {name: value for name, value in options.items() if value is not None})
+    workspace.drop_unused_files()
+
+
+def request_upload(workspace: Workspace, name: str, content: bytes) -> None:
+    request(workspace, workspace.add_file(name, content))
+
+
+def request_options(workspace: Workspace, **changes: Any) -> None:
+    """Read the Data page's table again with some options changed."""
+    work = workspace.project.work("data")
+    sheet = {"sheet": workspace.project.sheet or work.reading.sheet}
+    request(workspace, work.file, layout_of(work.reading) | sheet | changes)
+
+
+def request_sheet(workspace: Workspace, sheet: str) -> None:
+    project = workspace.project
+    options = layout_of(project.sheets[sheet].reading) if sheet in project.sheets else {}
+    request(workspace, project.work("data").file, options | {"sheet": sheet})
+
+
+def dismiss(workspace: Workspace) -> None:
+    workspace.request = None
+    workspace.drop_unused_files()
+
+
+def fulfil(workspace: Workspace) -> None:
+    """Read what was asked for. If that fails the Project stays as it is, and the request says why."""
+    with workspace.reading_lock:
+        asked = workspace.request
+        if asked is None or asked.error:
+            return
+        failed = None
+        try:
+            step, project, notices = _opened(workspace, asked)
+            if workspace.request is asked:
+                workspace.commit(step, project)
+                workspace.announce(*notices)
+        except InputError as error:
+            failed = replace(asked, error=str(error), fixes=error.fixes if isinstance(error, RaggedRows) else ())
+        except (KeyError, StopIteration):
+            if workspace.request is asked:  # Otherwise a later request has taken this one's file away.
+                raise
+        if workspace.request is asked:
+            workspace.request = failed
+        workspace.drop_unused_files()
+
+
+def _opened(workspace: Workspace, asked: Request) -> Outcome:
+    project, file = workspace.project, asked.file
+    if archive.is_project(file.name, content := workspace.content(file)):
+        opened, files = archive.unpacked(content)
+        workspace.files |= files
+        if opened.own:
+            prepared(workspace, opened.own)
+        return f"Open {file.name}", opened, ["Undo brings back the work that was open."] * workspace.has_choices
+    if asked.options is not None and file == project.work("data").file:
+        return _read_again(workspace, asked.options)
+    if file.is_example and file.name in project.stand_ins and not project.own:
+        return f"Open {file.name}", project.adopting(project.stand_ins[file.name]), []
+    step = f"Open {file.name}"
+    if project.own and (carried := _carried(workspace, project.own, asked)):
+        return step, *carried
+    work = Work(file=file, reading=Preparation.of(**asked.options or {}))
+    sheet = _sheet_of(prepared(workspace, work).whole)
+    scoring = project.scoring if project.scoring.choice == "loaded" else project.scoring.changed(choice=None)
+    left = sorted({each.file.name for each in (project.sheets or project.stand_ins).values() if each.has_choices})
+    notice = f"This is another table, so the pages start afresh. Undo brings back your work on {quoted(left)}."
+    return step, Project(sheets={sheet: work}, sheet=sheet, scoring=scoring), [notice] * bool(left)
+
+
+def _read_again(workspace: Workspace, options: dict[str, Any]) -> Outcome:
+    project = workspace.project
+    current = project.work("data")
+    before = set(prepared(workspace, current).whole.frame)
+    sheet = options.get("sheet", "") if project.sheet else ""
+    if sheet == project.sheet or sheet in project.sheets:
+        work = _laid_out(project.sheets.get(sheet, current), options)
+        is_alike = _are_alike(before, prepared(workspace, work).whole)
+        if sheet == project.sheet and not is_alike:  # A new header makes new columns, which earlier proposals lack.
+            work = work.changed(drafts={page: d for page, d in work.drafts.items() if d.origin != "proposal"})
+        notices = []
+    else:
+        work = Work(file=current.file, reading=Preparation.of(**options))
+        if is_alike := _are_alike(before, prepared(workspace, work).whole):
+            work = _laid_out(current, options)
+        notices = [f"This sheet starts with your choices for '{project.sheet}'."] * (is_alike and current.has_choices)
+    step = "Reading options" if sheet == project.sheet else f"Sheet {sheet}"
+    return step, project.changed(sheets=project.sheets | {sheet: work}, sheet=sheet), notices
+
+
+def _carried(workspace: Workspace, old: Work, asked: Request) -> tuple[Project, list[str]] | None:
+    """The work so far on the new file, if that is a version of the same table."""
+    project = workspace.project
+    before = set(prepared(workspace, old).whole.frame)
+    as_before = layout_of(old.reading) | ({"sheet": project.sheet} if project.sheet else {})
+    tries: list[dict[str, Any]] = (
+        [asked.options] if asked.options is not None else [as_before, {}] if as_before else [{}]
+    )
+    for options in tries:
+        work, table = _laid_out(old.changed(file=asked.file), options), None
+        try:
+            table = prepared(workspace, work).whole
+        except InputError:
+            if options is tries[-1]:
+                raise
+        if table and _are_alike(before, table):
+            break
+    else:
+        return None
+    sheet = _sheet_of(table)
+    others = {name: each for name, each in project.sheets.items() if name != project.sheet}
+    sheets = {name: each.changed(file=asked.file) for name, each in others.items() if name in table.sheets}
+    given = {name: OPTION_NAMES[name].partition(" (")[0] for name in as_before if name != "sheet"}
+    same = [label for name, label in given.items() if options.get(name) == as_before[name]]
+    dropped = [label for label in given.values() if label not in same]
+    gone = [name for name, each in others.items() if name not in sheets.keys() - {sheet} and each.has_choices]
+    notices = {
+        f"Your choices now apply to the new {asked.file.name}.": old.has_choices,
+        f"It is read with your earlier {quoted(same)}; Reading options can change that.": same,
+        f"Your earlier {quoted(dropped)} did not suit it, and no longer apply.": dropped,
+        f"Your work on the sheet {quoted(gone)} has no place in it. Undo brings that back.": gone,
+    }
+    return project.changed(sheets=sheets | {sheet: work}, sheet=sheet), [text for text, due in notices.items() if due]
+
+
+def _laid_out(work: Work, options: dict[str, Any]) -> Work:
+    choices = {name: value for name, value in work.reading.options.items() if name in COLUMN_CHOICES}
+    return work.changed(reading=Preparation.of(**options, **choices))
+
+
+def _sheet_of(table: Table) -> str:
+    return table.sheets[0] if table.sheets[1:] else ""
+
+
+def _are_alike(columns: set[str], table: Table) -> bool:
+    """Whether most of the narrower table's columns are in the other."""
+    return 2 * len(columns & set(table.frame)) > min(len(columns), table.frame.shape[1])

@@ -1,0 +1,1 @@
+"""What the model pages show of a fit."""

@@ -1,0 +1,67 @@
+"""The models that the Score page can use. A page's model is worked out from the Project, so it is never out of date."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+from linearlab.findings import InputError
+from linearlab.fitting import fit_spec
+from linearlab.model import Model
+from linearlab.tables import reread
+from pages.ui.examples import PENGUINS
+from pages.ui.form.state import fitted, form_of, resolved
+from pages.ui.project.record import PAGE_NAMES
+from pages.ui.project.session import project
+from pages.ui.workbench.bench import Bench, model_bench, model_policy
+from pages.ui.workbench.saved import Loaded, loaded_model
+from pages.ui.workbench.settings import settings_of
+
+
+@dataclass(frozen=True, eq=False)
+class Chosen:
+    """A model from a `page`, which on Imbalance has a `bench`; or one that was `loaded`; or else the example."""
+
+    model: Model
+    origin: str
+    page: str | None = None
+    bench: Bench | None = None
+    loaded: Loaded | None = None
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(self.model.to_json().encode()).hexdigest()
+
+
+def offered_models() -> list[str]:
+    """The visitor's choice first, then the page that they last changed, then those that they only looked at."""
+    now = project()
+    places = [now.scoring.choice, now.edited, *reversed(now.visited), now.scoring.model and "loaded"]
+    return [place for place in dict.fromkeys(places) if isinstance(place, str)]
+
+
+def chosen_model(place: str | None) -> Chosen:
+    if place is None:
+        return _example()
+    if place == "loaded" and (loaded := loaded_model()):
+        return Chosen(loaded.model, f"Loaded from {loaded.file.name}", loaded=loaded)
+    try:
+        return _fitted_on(place)
+    except InputError as error:
+        raise InputError(f"The model on {PAGE_NAMES[place]} cannot score yet. {error}") from None
+
+
+def _fitted_on(page: str) -> Chosen:
+    form, bench = form_of(page), None
+    if page == "imbalance":
+        policy = model_policy(settings_of(), form)
+        bench = model_bench(settings_of(), policy, fitted(form.table, resolved(form, policy.group).spec))
+    fit = bench.decided if bench else fitted(form.table, resolved(form).spec)
+    origin = f"From {PAGE_NAMES[page]}, fitted to {fit.statistics['n']:,.0f} rows of {form.table.name}"
+    return Chosen(fit.model, origin, page, bench)
+
+
+@cache
+def _example() -> Chosen:
+    earlier = reread(PENGUINS.table, filters={"year": {"high": 2008}})
+    origin = "An example, fitted to the penguins of 2007 and 2008. The next model that you fit takes its place."
+    return Chosen(fit_spec(earlier, PENGUINS.specs["regression"]).model, origin)

@@ -1,0 +1,58 @@
+"""Puts a loaded model's preparation, form and threshold settings on the visitor's table, when they ask for that."""
+
+import streamlit as st
+
+from linearlab.findings import quoted
+from linearlab.model import Model
+from linearlab.tables import Filter
+from linearlab.tables.preparation import POOLED_LABEL
+from pages.ui.form.draft import Form, draft_of, page_of
+from pages.ui.form.state import replaced_notices, with_form
+from pages.ui.project.record import Work
+from pages.ui.project.session import current_table, edit, project
+from pages.ui.project.tables import COLUMN_CHOICES, column_choices
+from pages.ui.text import literal
+from pages.ui.workbench.saved import Loaded
+from pages.ui.workbench.settings import with_policy
+
+
+def offer_refit(loaded: Loaded) -> None:
+    model = loaded.model
+    spec, policy = model.spec, model.decision and model.decision.policy
+    page = "imbalance" if policy and spec.model in ("logistic", "lda") else page_of(spec)
+    table = current_table(page)
+    if not {model.response.column, *model.columns} <= set(table.frame):
+        return
+    if st.button(f"Refit it on {literal(table.name)}", icon=":material/arrow_forward:", type="tertiary"):
+        before, form = project().work(page), Form(page, table, draft_of(spec))
+        work = with_form(_prepared_like(model, before), form)
+        notices = [*replaced_notices(before, form), *_changed_choices(before, work)]
+        if page == "imbalance" and policy:
+            work = work.changed(workbench=with_policy(work.workbench, policy))
+            notices.append("The threshold settings are the saved model's.")
+        edit(f"Refit {loaded.file.name}", lambda now: now.adopting(work).changed(edited=page), notices)
+        st.switch_page(f"pages/{page}.py")
+
+
+def _prepared_like(model: Model, work: Work) -> Work:
+    """The rows and values are the model's. The layout is this file's own."""
+    saved = model.preparation
+    filters = {
+        name: Filter(labels=(*(label for label in rule.labels if label != POOLED_LABEL), *saved.pooled[name]))
+        if rule.labels and POOLED_LABEL in rule.labels and name in saved.pooled
+        else rule
+        for name, rule in saved.filters.items()
+    }
+    answers = {name: getattr(work.reading, name) or getattr(saved, name) for name in ("decimal", "date_order")}
+    work = work.reading_with(types=saved.types, missing_codes=saved.missing_codes, **answers)
+    return work.changed(filters=filters, pooled=saved.pooled)
+
+
+def _changed_choices(before: Work, after: Work) -> list[str]:
+    old, new = column_choices(before), column_choices(after)
+    columns = {
+        what: [name for name in old[choice] | new[choice] if old[choice].get(name) != new[choice].get(name)]
+        for choice, what in COLUMN_CHOICES.items()
+    }
+    changes = [f"the {what} of {quoted(names)}" for what, names in columns.items() if names]
+    return [f"The table is now prepared as the model's was, which changes {'; '.join(changes)}."] * bool(changes)
