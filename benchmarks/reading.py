@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from linearlab.tables import read_table
+from linearlab.preparation import read_table
 
 BYTES_A_ROW = 150
 MOST_MEMORY = 4

@@ -5,8 +5,8 @@ import streamlit as st
 from linearlab.findings import counted
 from pages.ui.data.assumptions import show_assumptions, suggest_missing_codes
 from pages.ui.data.column_editor import edit_column
-from pages.ui.data.columns import profiles_of, show_correlations, show_overview
 from pages.ui.data.loading import choose_sheet, choose_table, read_again, reading_options, show_failure
+from pages.ui.data.overview import profiles_of, show_correlations, show_overview
 from pages.ui.data.rows import show_rows
 from pages.ui.frame import start
 from pages.ui.project.session import kept, project

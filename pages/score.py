@@ -4,8 +4,8 @@ from functools import partial
 
 import streamlit as st
 
-from linearlab.model.description import rounded_table, term_table
-from linearlab.model.sentences import sentences
+from linearlab.presentation.narrative import sentences
+from linearlab.presentation.tables import rounded_table, term_table
 from pages.ui.browser import download_button
 from pages.ui.frame import start
 from pages.ui.printed import show_printed

@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Any
 from linearlab.findings import Finding, InputError
 
 if TYPE_CHECKING:
-    from linearlab.decisions.certify import certify_threshold
-    from linearlab.decisions.curve import threshold_curve
-    from linearlab.decisions.validation import out_of_fold
     from linearlab.dispatch import choose_threshold, fit
     from linearlab.fitting import Fit
+    from linearlab.fitting.checks import Diagnosis
     from linearlab.fitting.comparison import compare, compare_families, crude_coefficients
-    from linearlab.fitting.diagnosis import Diagnosis
-    from linearlab.model import Model, load_model
+    from linearlab.preparation import Table, read_table
+    from linearlab.saved import Model, load_model
     from linearlab.spec import Spec
-    from linearlab.tables import Table, read_table
+    from linearlab.thresholds.certify import certify_threshold
+    from linearlab.thresholds.curve import threshold_curve
+    from linearlab.validation.held_out import out_of_fold
 
 __all__ = [
     "Diagnosis",
@@ -39,21 +39,21 @@ __all__ = [
 
 # Loaded on first use, so that `linearlab --help` does not wait for pandas and statsmodels.
 _HOMES = {
-    "Diagnosis": "fitting.diagnosis",
+    "Diagnosis": "fitting.checks",
     "Fit": "fitting",
-    "Model": "model",
+    "Model": "saved",
     "Spec": "spec",
-    "Table": "tables",
-    "certify_threshold": "decisions.certify",
+    "Table": "preparation",
+    "certify_threshold": "thresholds.certify",
     "choose_threshold": "dispatch",
     "compare": "fitting.comparison",
     "compare_families": "fitting.comparison",
     "crude_coefficients": "fitting.comparison",
     "fit": "dispatch",
-    "load_model": "model",
-    "out_of_fold": "decisions.validation",
-    "read_table": "tables",
-    "threshold_curve": "decisions.curve",
+    "load_model": "saved",
+    "out_of_fold": "validation.held_out",
+    "read_table": "preparation",
+    "threshold_curve": "thresholds.curve",
 }
 
 

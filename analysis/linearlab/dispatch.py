@@ -21,7 +21,7 @@ def fit(data: Any, formula: str, model: str = "linear", **options: Any) -> Fit:
 def choose_threshold(fit: Fit, rule: str = "f_beta", target: float | None = None, **options: Any) -> Fit:
     """The fit with its threshold, guarantee and curve, ready to save. The options are the fields of `Policy`."""
     if fit.problem.is_in_memory:
-        from linearlab.decisions import choose
+        from linearlab.thresholds import choose
 
         return choose.choose_threshold(fit, rule, target, **options)
     from linearlab.distributed.held_out import with_threshold

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from linearlab.preparation import Table, read_table
+from linearlab.reading.source import digest_of
 from linearlab.spec import Spec
-from linearlab.tables import Table, read_table
-from linearlab.tables.source import digest_of
 
 FOLDER = Path(__file__).parents[2] / "data"
 

@@ -6,7 +6,7 @@ from pathlib import PurePath
 
 import streamlit as st
 
-from linearlab.tables import Table
+from linearlab.preparation import Table
 from pages.ui.browser import download_button, show_address
 from pages.ui.project import archive, opening
 from pages.ui.project.record import Project

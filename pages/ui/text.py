@@ -9,7 +9,7 @@ import pandas as pd
 import streamlit as st
 
 from linearlab.findings import Finding, InputError, counted, without_code
-from linearlab.model.wording import number, p_value, settings
+from linearlab.presentation.wording import number, p_value, settings
 from linearlab.spec import Spec
 
 WORD_JOINER = "\u2060"

@@ -12,7 +12,7 @@ from click.testing import CliRunner
 import linearlab as ll
 from linearlab.cli import flags, main
 from linearlab.model.decision import Policy
-from linearlab.tables import Preparation
+from linearlab.preparation import Preparation
 
 DATA = Path(__file__).parents[2] / "data"
 PENGUINS, ALERTS = DATA / "penguins.csv", DATA / "network_alerts.csv"

@@ -8,9 +8,9 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import linearlab as ll
 from linearlab.design.layout import Layout
 from linearlab.design.problem import prepare
-from linearlab.design.rows import spread
-from linearlab.design.threads import sum_over
-from linearlab.tables import as_table
+from linearlab.kernel.rows import spread
+from linearlab.kernel.threads import sum_over
+from linearlab.preparation import as_table
 
 
 @pytest.fixture

@@ -9,8 +9,8 @@ import statsmodels.api as sm
 from pandas.testing import assert_frame_equal
 
 import linearlab as ll
-from linearlab.design.panels import grouped
-from linearlab.design.rows import Rows
+from linearlab.kernel.panels import grouped
+from linearlab.kernel.rows import Rows
 
 
 def synthetic(rows, columns):

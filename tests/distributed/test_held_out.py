@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import linearlab as ll
-from linearlab.decisions.curve import ThresholdCurve
+from linearlab.thresholds.curve import ThresholdCurve
 
 FORMULA = "fraud ~ x + z + region"
 

@@ -107,7 +107,7 @@ def test_separation(claims, compare, model):
 
 
 def test_separation_of_too_many_rows_is_refused(many_claims, cut, monkeypatch):
-    monkeypatch.setattr("linearlab.distributed.source._MOST_GATHERED_ROWS", 0)
+    monkeypatch.setattr("linearlab.distributed.partitioned_rows._MOST_GATHERED_ROWS", 0)
     frame = many_claims[:30_000].assign(y=lambda rows: rows.x > 0)
     with pytest.raises(ll.InputError, match="Firth's method for that does not distribute"):
         ll.fit(cut(frame, []), "y ~ x", model="logistic")

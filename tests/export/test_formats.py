@@ -12,9 +12,9 @@ import pytest
 
 import linearlab as ll
 from linearlab import export
-from linearlab.export.exhibits import exhibits
 from linearlab.export.methods import methods
 from linearlab.export.report import report
+from linearlab.export.report_tables import report_tables
 from linearlab.export.script import script
 from linearlab.export.typeset import latex, word
 from linearlab.export.workbook import workbook
@@ -110,7 +110,7 @@ def test_crude_odds_ratios_are_those_of_the_cross_table(survey):
 def test_the_data_summary_counts_repeated_rows(survey):
     fit = ll.fit(survey, "amount ~ z + area", frequency="tries")
     repeated = survey.frame.loc[survey.frame.index.repeat(survey.frame["tries"])]
-    summary = exhibits(fit, None)["data"].numbers
+    summary = report_tables(fit, None)["data"].numbers
     expected = repeated["z"].agg(["count", "mean", "std", "median", "min", "max"])
     assert summary.loc["z"].dropna().tolist() == pytest.approx(expected.tolist())
     assert summary.loc["area = town", "Share"] == pytest.approx((repeated["area"] == "town").mean())

@@ -8,7 +8,7 @@ from linearlab.design.folds import balanced_folds
 from linearlab.fitting import proposals
 from linearlab.fitting.comparison import compare, compare_families
 from linearlab.fitting.held_out import held_out_means
-from linearlab.tables import as_table
+from linearlab.preparation import as_table
 
 
 @pytest.fixture

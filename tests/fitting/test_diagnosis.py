@@ -7,7 +7,7 @@ from scipy import stats
 from scipy.special import expit
 
 import linearlab as ll
-from linearlab.fitting.diagnosis import Diagnosis
+from linearlab.fitting.checks import Diagnosis
 
 RIGHT = {
     "linear": lambda rng, x: rng.normal(x),

@@ -9,7 +9,7 @@ import pytest
 from scipy.special import expit, softmax
 
 import linearlab as ll
-from linearlab.model import FORMAT
+from linearlab.saved import FORMAT
 
 FOLDER = Path(__file__).parent / "formats"
 DATA = Path(__file__).parents[2] / "data"

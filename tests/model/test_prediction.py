@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 import linearlab as ll
-from linearlab.model.description import equation_text, rounded_table, term_table
-from linearlab.model.sentences import sentences
+from linearlab.presentation.narrative import sentences
+from linearlab.presentation.tables import equation_text, rounded_table, term_table
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import datetime
 import pandas as pd
 import pytest
 
-from linearlab.tables import read_table
+from linearlab.preparation import read_table
 
 SALES = b"""Sales by shop
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as some
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
 
 import linearlab as ll
-from linearlab.model.wording import number
+from linearlab.presentation.wording import number
 
 FORMULAS = ["weight ~ dose", "weight ~ dose + age", "weight ~ dose + arm", "weight ~ dose + dsoe"]
 CLASSIFIER = "relapse ~ dose"

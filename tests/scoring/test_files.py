@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import linearlab as ll
+from linearlab.reading.writing import csv_header, csv_rows
 from linearlab.scoring import score_file, streaming
 from linearlab.scoring.batch import top_terms
 from linearlab.scoring.preview import Preview
-from linearlab.tables.writing import csv_header, csv_rows
 
 
 @pytest.fixture(scope="module")

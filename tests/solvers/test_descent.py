@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy.optimize import linprog
 
 import linearlab as ll
-from linearlab.fitting.descended import DescentFailed, terrain_of
+from linearlab.fitting.traced_descent import DescentFailed, surface_of
 from linearlab.solvers.descent import descend
 from linearlab.solvers.likelihood import Evaluation
 from linearlab.solvers.step_rules import RULES, Surface
@@ -69,8 +69,8 @@ def test_derivatives_match_finite_differences(seed, loss):
         "softmax": (rng.choice(list("pqr"), 120), {"model": "multinomial"}),
     }[loss]
     fit = ll.fit(frame.assign(y=y), "y ~ x + C(g)", weights="w", **options)
-    terrain = terrain_of(fit.problem, fit.estimate)
-    surface = terrain.stages(terrain.null_point)[0].rebased(terrain.null_point, terrain.basis("standard"))
+    surface = surface_of(fit.problem, fit.estimate)
+    surface = surface.stages(surface.null_point)[0].rebased(surface.null_point, surface.basis("standard"))
     point = rng.normal(size=len(fit.estimate.beta))
     value = surface.loss(point, True)
     pairs = [(surface.at(point + h).value, surface.at(point - h).value) for h in 1e-6 * np.eye(len(point))]

@@ -4,7 +4,7 @@ import pytest
 from scipy import optimize, special, stats
 
 import linearlab as ll
-from linearlab.inference import profile
+from linearlab.inference import profile_likelihood as profile
 from linearlab.solvers import firth
 
 

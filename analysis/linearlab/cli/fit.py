@@ -16,7 +16,7 @@ from linearlab.findings import InputError
 
 if TYPE_CHECKING:
     from linearlab.fitting import Fit
-    from linearlab.fitting.verdicts import Check
+    from linearlab.fitting.checks import Check
 
 _OUTPUT = click.Path(dir_okay=False, path_type=Path)
 _SECTIONS = {
@@ -89,11 +89,11 @@ def _check_outputs(file: str, outputs: list[Path]) -> None:
 @contextmanager
 def _fitted(file: str, formula: str, values: dict[str, Any], scheduler: str | None) -> Iterator["Fit"]:
     """A cluster, if one is needed, stays open for the exports."""
-    from linearlab.decisions.choose import decided
     from linearlab.fitting import fit_spec
     from linearlab.model.decision import Policy
+    from linearlab.preparation import read_table
     from linearlab.spec import Spec
-    from linearlab.tables import read_table
+    from linearlab.thresholds.choose import decided
 
     spec = Spec.of(formula, **flags.given(values, flags.MODEL, flags.ROLES, flags.SOLVER))
     reading, threshold = flags.given(values, flags.LAYOUT, flags.CHOICES), flags.given(values, flags.THRESHOLD)
@@ -109,7 +109,7 @@ def _fitted(file: str, formula: str, values: dict[str, Any], scheduler: str | No
 
 
 def _checks(result: "Fit") -> list["Check"]:
-    from linearlab.fitting.diagnosis import Diagnosis
+    from linearlab.fitting.checks import Diagnosis
 
     return list(Diagnosis(result).checks.values()) if result.problem.is_in_memory else []
 

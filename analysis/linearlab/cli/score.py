@@ -39,7 +39,7 @@ def score(model_file: str, file: str, output: Path, as_json: bool, scheduler: st
     \b
     linearlab score model.json new.csv --output scored.csv
     """
-    from linearlab.model import load_model
+    from linearlab.saved import load_model
     from linearlab.scoring import score_file
 
     score_one: Callable[..., Summary] = partial(score_file, load_model(model_file), **flags.given(values, flags.LAYOUT))

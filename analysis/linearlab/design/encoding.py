@@ -13,8 +13,8 @@ import numpy as np
 from pydantic import Field, FiniteFloat, model_validator
 
 from linearlab.design.formula import MAX_DEGREE, Formula, Product, Variable
-from linearlab.design.rows import Array, Rows
 from linearlab.findings import InputError
+from linearlab.kernel.rows import Array, Rows
 from linearlab.spec import Label, Record
 
 MAX_WIDTH = 5_000

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from linearlab.design.rows import Array, Rows
 from linearlab.findings import InputError
+from linearlab.kernel.rows import Array, Rows
 
 FOLDS = 5
 

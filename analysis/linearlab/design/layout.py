@@ -8,12 +8,12 @@ from math import prod
 
 import numpy as np
 
-from linearlab.design.block import TILE_ROWS, Block, Coded
 from linearlab.design.encoding import Encoding, Term
 from linearlab.design.formula import Variable
-from linearlab.design.numbers import NumberColumns
-from linearlab.design.panels import add_centred_product, copy_centred
-from linearlab.design.rows import Array, Rows, ones
+from linearlab.kernel.block import TILE_ROWS, Block, Coded
+from linearlab.kernel.numbers import NumberColumns
+from linearlab.kernel.panels import add_centred_product, copy_centred
+from linearlab.kernel.rows import Array, Rows, ones
 
 # A block spells out a factor with this few columns, as BLAS then beats bincount. Rows still hold only its codes.
 _NARROW = 6

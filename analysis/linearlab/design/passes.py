@@ -6,11 +6,11 @@ from functools import partial
 
 import numpy as np
 
-from linearlab.design.block import Block
 from linearlab.design.encoding import Encoding
 from linearlab.design.layout import Layout
-from linearlab.design.rows import Array, Rows, RowSource, in_memory
-from linearlab.design.threads import Total, sum_over
+from linearlab.kernel.block import Block
+from linearlab.kernel.rows import Array, Rows, RowSource, in_memory
+from linearlab.kernel.threads import Total, sum_over
 
 _LITTLE_MEMORY = 2**25
 _MUCH_MEMORY = 2**29  # First touching more than this can take longer than building the blocks again.

@@ -6,17 +6,17 @@ from functools import cached_property, reduce
 
 import numpy as np
 
-from linearlab.design.columns import factorized, position_of, recoded, stored_numbers, without_unused
+from linearlab.design.coding import factorized, position_of, recoded, stored_numbers, without_unused
 from linearlab.design.encoding import MISSING_LEVEL, Encoding, Factor, encode
 from linearlab.design.formula import Variable
-from linearlab.design.numbers import NumberColumns
 from linearlab.design.passes import Design
 from linearlab.design.request import Request, read_request
-from linearlab.design.response import Response, Tally, arrange_classes, checked_amounts
-from linearlab.design.rows import Array, Rows, RowSource, in_memory, ones
+from linearlab.design.response import Response, ResponseCounts, arrange_classes, checked_amounts
 from linearlab.findings import Finding, InputError, counted, quoted
+from linearlab.kernel.numbers import NumberColumns
+from linearlab.kernel.rows import Array, Rows, RowSource, in_memory, ones
+from linearlab.preparation import Table
 from linearlab.spec import Label, Spec
-from linearlab.tables import Table
 
 MAX_LEVELS = 2_000
 _MOST_REASONS = 8
@@ -81,7 +81,9 @@ def prepare(table: Table, spec: Spec) -> Problem:
         rows = replace(rows, y=recoded(rows.y, classes))
     else:
         response = amount_response(request)
-        rows = replace(rows, y=checked_amounts(spec, response, rows.y, rows.trials, Tally.of(rows.y, rows.trials)))
+        rows = replace(
+            rows, y=checked_amounts(spec, response, rows.y, rows.trials, ResponseCounts.of(rows.y, rows.trials))
+        )
     problem = Problem(settled(spec, response), response, encoding, rows, tuple(findings), values.used, values.lost)
     return problem.trained_on(rows)
 

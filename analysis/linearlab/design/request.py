@@ -7,8 +7,8 @@ import pandas as pd
 
 from linearlab.design.formula import Formula, Variable, parse
 from linearlab.findings import Finding, InputError, quoted, unknown
+from linearlab.preparation import Kind, Preparation, Table, column_role, kind_of
 from linearlab.spec import BINOMIAL_MODELS, CLASS_MODELS, Spec
-from linearlab.tables import Kind, Preparation, Table, column_role, kind_of
 
 _FEW_LEVELS = 20
 _FEW_STRAYS = 5

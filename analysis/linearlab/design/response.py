@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from linearlab.design.columns import position_of
-from linearlab.design.rows import Array
+from linearlab.design.coding import position_of
 from linearlab.findings import InputError, counted, in_code, quoted
+from linearlab.kernel.rows import Array
+from linearlab.preparation import is_affirmative
 from linearlab.spec import BINOMIAL_MODELS, Label, Record, Spec
-from linearlab.tables import is_affirmative
 
 MAX_CLASSES = 50
 
@@ -80,7 +80,7 @@ def default_event(levels: Sequence[Label], counts: Array) -> int:
     return affirmative.index(True) if sum(affirmative) == 1 else len(levels) - 1 - int(counts[::-1].argmin())
 
 
-class Tally(NamedTuple):
+class ResponseCounts(NamedTuple):
     """How many rows have each kind of amount; the tallies of partitions add up. A `full` row has only successes."""
 
     rows: int
@@ -92,12 +92,12 @@ class Tally(NamedTuple):
     fractional: int
 
     @classmethod
-    def of(cls, y: Array, trials: Array | None) -> "Tally":
+    def of(cls, y: Array, trials: Array | None) -> "ResponseCounts":
         by_trials = (y == 1, False, False) if trials is None else (y == trials, y > trials, y != np.floor(y))
         return cls(len(y), *(int(np.count_nonzero(rows)) for rows in (y < 0, y == 0, y > 1, *by_trials)))
 
 
-def checked_amounts(spec: Spec, response: Response, y: Array, trials: Array | None, tally: Tally) -> Array:
+def checked_amounts(spec: Spec, response: Response, y: Array, trials: Array | None, tally: ResponseCounts) -> Array:
     """A numeric response on the scale that is modelled, or an error that says why the model cannot take it.
 
     `tally` is of all the rows, of which `y` may be a part.

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, replace
 import pyarrow as pa
 
 from linearlab.findings import Finding
-from linearlab.tables import Preparation, Table, kind_of
-from linearlab.tables.labels import read_labels
-from linearlab.tables.numbers import is_currency
-from linearlab.tables.preparation import Style
-from linearlab.tables.remarks import QUESTIONS
+from linearlab.preparation import Preparation, Table, kind_of
+from linearlab.reading.labels import read_labels
+from linearlab.reading.numerals import is_currency
+from linearlab.reading.preparation import Style
+from linearlab.reading.remarks import QUESTIONS
 
 _MOST_LABELS = 5_000
 

@@ -13,8 +13,8 @@ from linearlab.distributed.survey import surveyed
 from linearlab.findings import InputError
 from linearlab.fitting import Fit, fit_problem
 from linearlab.model.decision import Policy
+from linearlab.preparation import Preparation
 from linearlab.spec import Spec
-from linearlab.tables import Preparation
 
 
 def fitted(data: Any, spec: Spec, policy: Policy | None, options: Mapping[str, Any]) -> Fit:

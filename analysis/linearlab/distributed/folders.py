@@ -15,9 +15,9 @@ from linearlab.distributed.partitions import Partitions, possible_columns
 from linearlab.distributed.pieces import ParquetPiece, Piece
 from linearlab.distributed.tasks import has_cluster, kept, results, task
 from linearlab.findings import Finding, InputError, counted, quoted
+from linearlab.preparation import Preparation, Table
+from linearlab.preparation.steps import check_columns, kept_rows
 from linearlab.spec import Spec
-from linearlab.tables import Preparation, Table
-from linearlab.tables.choices import check_columns, kept_rows
 
 _PARQUET = {".parquet", ".parq", ".pq"}
 _TEXT = {".csv", ".tsv"}

@@ -6,19 +6,19 @@ from math import floor, log10
 
 import numpy as np
 
-from linearlab.decisions.rules import decide
-from linearlab.design.block import Block
 from linearlab.design.passes import Design
-from linearlab.design.rows import Array
+from linearlab.distributed.partitioned_rows import PartitionedRows
 from linearlab.distributed.quantiles import learned
-from linearlab.distributed.source import PartitionedRows
 from linearlab.findings import Finding, InputError
 from linearlab.fitting import Fit
 from linearlab.fitting.assembly import equation_of
 from linearlab.fitting.estimation import estimate
+from linearlab.kernel.block import Block
+from linearlab.kernel.rows import Array
 from linearlab.model.decision import Decision, Policy, SavedCurve
 from linearlab.model.equation import Equation
 from linearlab.spec import Spec
+from linearlab.thresholds.rules import decide
 
 _THRESHOLDS_A_CLASS = 500
 _NEED_ROWS = ("amount", "recalibrate", "folds", "group", "time", "frozen")

@@ -10,11 +10,11 @@ import pandas as pd
 from dask.delayed import Delayed
 
 from linearlab.design.formula import parse
-from linearlab.design.rows import spread
 from linearlab.distributed.tasks import results, task
 from linearlab.findings import Finding, InputError, unknown
+from linearlab.kernel.rows import spread
+from linearlab.preparation import Preparation, Table, as_table, kind_of
 from linearlab.spec import Spec
-from linearlab.tables import Preparation, Table, as_table, kind_of
 
 _HEAD_ROWS = 5_000
 _LABEL_ROWS = 200_000

@@ -14,13 +14,13 @@ import pyarrow.parquet as pq
 
 from linearlab.distributed.tasks import located
 from linearlab.findings import InputError, quoted
-from linearlab.tables import Preparation, Table, read_table
-from linearlab.tables.choices import narrowed
-from linearlab.tables.delimited import Delimited
-from linearlab.tables.layout import NO_ROWS
-from linearlab.tables.parquet import frame_of
-from linearlab.tables.reading import typed_table
-from linearlab.tables.source import DAMAGED, opened
+from linearlab.preparation import Preparation, Table, read_table
+from linearlab.preparation.loading import typed_table
+from linearlab.preparation.steps import narrowed
+from linearlab.reading.delimited import Delimited
+from linearlab.reading.header import NO_ROWS
+from linearlab.reading.parquet import frame_of
+from linearlab.reading.source import DAMAGED, opened
 
 PIECE_BYTES = 2**25
 PIECE_ROWS = 2**18

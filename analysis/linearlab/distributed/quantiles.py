@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 
 from linearlab.design.encoding import Encoding
-from linearlab.design.rows import Array, Rows, RowSource, spread
 from linearlab.findings import InputError
+from linearlab.kernel.rows import Array, Rows, RowSource, spread
 
 _EDGES = 1024
 _BLOCK_ROWS = 2**20

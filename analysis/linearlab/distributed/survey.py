@@ -11,7 +11,7 @@ import dask
 import numpy as np
 import pandas as pd
 
-from linearlab.design.columns import factorized, level_order
+from linearlab.design.coding import factorized, level_order
 from linearlab.design.encoding import MISSING_LEVEL
 from linearlab.design.problem import (
     MAX_LEVELS,
@@ -26,22 +26,22 @@ from linearlab.design.problem import (
     settled,
 )
 from linearlab.design.request import Request, read_request
-from linearlab.design.response import Tally
-from linearlab.design.rows import Array, Rows, is_ones
-from linearlab.design.threads import add, one_blas_thread
+from linearlab.design.response import ResponseCounts
+from linearlab.distributed.partitioned_rows import Coding, Partition, PartitionedRows, order_of, request_for
 from linearlab.distributed.partitions import Partitions
-from linearlab.distributed.source import Coding, Partition, PartitionedRows, order_of, request_for
 from linearlab.distributed.tasks import kept, located, results, task
 from linearlab.findings import InputError
+from linearlab.kernel.rows import Array, Rows, is_ones
+from linearlab.kernel.threads import add, one_blas_thread
+from linearlab.preparation import Table, kind_of
 from linearlab.spec import BINOMIAL_MODELS, Label, Spec
-from linearlab.tables import Table, kind_of
 
 _SAMPLE_ROWS = 2**17
 _SAMPLE_CELLS = 2**23
 
 
 @dataclass(frozen=True, eq=False)
-class Summary:
+class PartitionSummary:
     """One partition, in terms of its own levels. `orders` holds all the levels of each pandas Categorical."""
 
     rows_read: int
@@ -51,14 +51,14 @@ class Summary:
     levels: dict[str, list[Label]]
     orders: dict[str, list[Label]]
     class_weights: Array | None
-    tally: Tally | None
+    tally: ResponseCounts | None
     sample: Rows
     order: int
 
 
 @dataclass(frozen=True, eq=False)
 class _Surveyed:
-    summary: Summary
+    summary: PartitionSummary
     responses: Rows
 
 
@@ -87,7 +87,7 @@ def _problem(partitions: Partitions, request: Request) -> Problem:
     done = kept(
         [task(attrgetter(part), each) for each in both for part in ("summary", "responses")], "Pass 1 over the data"
     )
-    summaries: list[Summary] = results(done[::2], None)
+    summaries: list[PartitionSummary] = results(done[::2], None)
 
     lost = dict(sum((Counter(summary.lost) for summary in summaries), Counter[str]()))
     size = sum(summary.size for summary in summaries)
@@ -130,7 +130,7 @@ def _survey(whole: Request, quota: int, place: str, frame: pd.DataFrame) -> _Sur
         _check_level_counts(request, levels)
     categoricals = [column for column in levels if isinstance(frame[column].dtype, pd.CategoricalDtype)]
     sample = (rows if request.spec.cluster else replace(rows, cluster=np.arange(rows.size))).sample(quota)
-    summary = Summary(
+    summary = PartitionSummary(
         rows_read=len(frame),
         size=rows.size,
         lost=values.lost,
@@ -138,7 +138,7 @@ def _survey(whole: Request, quota: int, place: str, frame: pd.DataFrame) -> _Sur
         levels=levels,
         orders={column: factorized(frame[column])[1] for column in categoricals},
         class_weights=rows.class_weights() if request.has_classes else None,
-        tally=None if request.has_classes else Tally.of(rows.y, rows.trials),
+        tally=None if request.has_classes else ResponseCounts.of(rows.y, rows.trials),
         sample=replace(sample, frequency=sample.counts),
         order=order_of(rows),
     )
@@ -168,7 +168,9 @@ def _detached(rows: Rows) -> Rows:
     return replace(copy, weights=rows.weights) if is_ones(rows.weights) else copy
 
 
-def _merged_levels(column: str, summaries: Sequence[Summary], is_filled: bool) -> tuple[list[Label], list[Array]]:
+def _merged_levels(
+    column: str, summaries: Sequence[PartitionSummary], is_filled: bool
+) -> tuple[list[Label], list[Array]]:
     """The levels of the whole column, and where each partition's own stand among them."""
     own = [summary.levels[column] for summary in summaries]
     if any(level in ("True", "False") for levels in own for level in levels[:3]):

@@ -14,10 +14,10 @@ from dask.sizeof import sizeof
 from distributed import Client, KilledWorker, as_completed, futures_of
 from tqdm import tqdm
 
-from linearlab.design.rows import Rows
-from linearlab.design.threads import add
 from linearlab.findings import InputError
-from linearlab.tables import Table
+from linearlab.kernel.rows import Rows
+from linearlab.kernel.threads import add
+from linearlab.preparation import Table
 
 _FAN_IN = 8
 _MOST_GATHERED = 64

@@ -1,6 +1,6 @@
 """A Fit -> files to take home.
 
-exhibits gathers the tables, which workbook and typeset lay out; report adds charts, checks and the methods paragraph.
+workbook and typeset lay out the report_tables; report adds charts, checks and the methods paragraph.
 """
 
 from collections.abc import Callable

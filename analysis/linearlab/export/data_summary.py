@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from linearlab.design.encoding import quantiles
-from linearlab.design.rows import Rows
 from linearlab.fitting import Fit
+from linearlab.kernel.rows import Rows
 from linearlab.scoring.drift import date_text, short_number
 
 _MOST_LEVELS = 12

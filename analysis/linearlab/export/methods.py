@@ -6,16 +6,16 @@ from importlib.metadata import version
 
 import numpy as np
 
-from linearlab.decisions.rules import percent
-from linearlab.decisions.validation import folds_of
 from linearlab.design.folds import FOLDS
 from linearlab.findings import counted, quoted
 from linearlab.fitting import Fit
 from linearlab.inference.coefficients import needs_profile
 from linearlab.inference.covariance import BOOTSTRAP_ROWS
-from linearlab.model import wording
 from linearlab.model.decision import Policy
+from linearlab.presentation import wording
 from linearlab.solvers.families import estimates_dispersion
+from linearlab.thresholds.rules import percent
+from linearlab.validation.held_out import folds_of
 
 _LIBRARIES = {
     "linearlab": "Linear Lab",

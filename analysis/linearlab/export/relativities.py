@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from linearlab.design.columns import numbers_of
-from linearlab.export.exhibits import estimate_columns
+from linearlab.design.coding import numbers_of
+from linearlab.export.report_tables import estimate_columns
 from linearlab.fitting import Fit
-from linearlab.model.description import term_table
+from linearlab.presentation.tables import term_table
 
 
 def relativities(fit: Fit) -> pd.DataFrame:

@@ -8,9 +8,8 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
-from linearlab.decisions.curve import ThresholdCurve
-from linearlab.export.exhibits import crude_estimates, exhibits
 from linearlab.export.methods import methods, versions
+from linearlab.export.report_tables import crude_estimates, report_tables
 from linearlab.export.script import script
 from linearlab.export.typeset import TEMPLATES
 from linearlab.figures.checks import check_charts, fit_chart
@@ -19,13 +18,14 @@ from linearlab.figures.estimates import effect_plot, forest, partner, penalty_ch
 from linearlab.figures.thresholds import decision_charts
 from linearlab.findings import InputError
 from linearlab.fitting import Fit
+from linearlab.fitting.checks import Diagnosis
 from linearlab.fitting.confusion import held_out_confusion
-from linearlab.fitting.diagnosis import Diagnosis
 from linearlab.inference.discrimination import Discrimination
-from linearlab.model import wording
 from linearlab.model.decision import Decision
-from linearlab.model.description import equation_text, term_table
-from linearlab.model.sentences import sentences
+from linearlab.presentation import wording
+from linearlab.presentation.narrative import sentences
+from linearlab.presentation.tables import equation_text, term_table
+from linearlab.thresholds.curve import ThresholdCurve
 
 _MOST_EFFECT_PLOTS = 6
 
@@ -41,7 +41,7 @@ def report(fit: Fit) -> bytes:
         today=date.today(),
         sentences=sentences(model),
         findings=[f for f in dict.fromkeys([*fit.findings, *fit.table.findings]) if f.code != "event"],
-        exhibits=exhibits(fit, crude),
+        report_tables=report_tables(fit, crude),
         discriminant=_discriminant_charts(fit) if diagnosis else {},
         forest=None if fit.estimate.discriminant else forest(model, crude),
         # With many classes it would repeat an effect plot.

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from linearlab.export.exhibits import Exhibit, crude_estimates, exhibits
 from linearlab.export.methods import methods
+from linearlab.export.report_tables import ReportTable, crude_estimates, report_tables
 from linearlab.fitting import Fit
-from linearlab.model.description import published_table
-from linearlab.tables.writing import csv_header, csv_rows, for_excel
+from linearlab.presentation.tables import published_table
+from linearlab.reading.writing import csv_header, csv_rows, for_excel
 
 TEMPLATES = Environment(
     loader=PackageLoader("linearlab.export"),
@@ -38,18 +38,18 @@ def csv(fit: Fit) -> bytes:
 
 
 def word(fit: Fit) -> bytes:
-    tables = exhibits(fit, crude_estimates(fit)).values()
-    return TEMPLATES.get_template("word.html").render(exhibits=tables, methods=methods(fit)).encode()
+    tables = report_tables(fit, crude_estimates(fit)).values()
+    return TEMPLATES.get_template("word.html").render(report_tables=tables, methods=methods(fit)).encode()
 
 
 def latex(fit: Fit) -> bytes:
-    tables = map(_latex_table, exhibits(fit, crude_estimates(fit)).values())
+    tables = map(_latex_table, report_tables(fit, crude_estimates(fit)).values())
     return "\n\n".join([r"% In the preamble: \usepackage{booktabs,graphicx,longtable}", *tables, ""]).encode()
 
 
-def _latex_table(exhibit: Exhibit) -> str:
-    table, alignment = exhibit.text.reset_index(), "l" + "r" * len(exhibit.text.columns)
-    caption = r"\caption{" + _escaped(f"{exhibit.title}. {exhibit.note}") + "}"
+def _latex_table(found: ReportTable) -> str:
+    table, alignment = found.text.reset_index(), "l" + "r" * len(found.text.columns)
+    caption = r"\caption{" + _escaped(f"{found.title}. {found.note}") + "}"
     head = [r"\toprule", _latex_row(map(_stacked, table.columns)), r"\midrule"]
     body = [*(_latex_row(map(_escaped, row)) for row in table.itertuples(index=False)), r"\bottomrule"]
     if len(table) > _FLOATING_ROWS:

@@ -7,12 +7,12 @@ from numbers import Real
 import pandas as pd
 import xlsxwriter
 
-from linearlab.export.exhibits import crude_estimates, exhibits
 from linearlab.export.methods import methods
 from linearlab.export.relativities import relativities
+from linearlab.export.report_tables import crude_estimates, report_tables
 from linearlab.fitting import Fit
-from linearlab.model import wording
-from linearlab.model.sentences import sentences
+from linearlab.presentation import wording
+from linearlab.presentation.narrative import sentences
 
 _RELATIVITIES = (
     "A prediction is the base times the relativity of each level, and times each per-unit relativity "
@@ -41,7 +41,7 @@ def workbook(fit: Fit) -> bytes:
         if fit.equation.link == "log":
             per = f" It is per unit of {fit.spec.exposure}." if fit.spec.exposure else ""
             _write_table(book, styles, "Relativities", _RELATIVITIES + per, relativities(fit), labels=2)
-        found = exhibits(fit, crude_estimates(fit))
+        found = report_tables(fit, crude_estimates(fit))
         for name in sorted(found, key=lambda name: name == "data"):
             _write_table(book, styles, found[name].title, found[name].note, found[name].numbers)
         _write_notes(book.add_worksheet("Notes"), styles, fit)

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 import numpy as np
 import plotly.graph_objects as go
 
-from linearlab.decisions.calibration import Calibration
-from linearlab.decisions.curve import ThresholdCurve
-from linearlab.decisions.rebalancing import BASELINE, Comparison
 from linearlab.figures.theme import BLUE, GREY, GUIDE, ORANGE, colour, figure, marker
 from linearlab.figures.thresholds import SHARE_AXIS
+from linearlab.thresholds.calibration import Calibration
+from linearlab.thresholds.curve import ThresholdCurve
+from linearlab.thresholds.rebalancing import BASELINE, Comparison
 
 _DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
 

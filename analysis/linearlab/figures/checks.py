@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from linearlab.design.rows import Array
 from linearlab.figures import theme
 from linearlab.figures.estimates import effect_plot, partner
 from linearlab.figures.theme import literal
-from linearlab.fitting.diagnosis import QQ_ROWS, Diagnosis
+from linearlab.fitting.checks import Diagnosis
+from linearlab.fitting.diagnostics import QQ_ROWS
 from linearlab.inference.experience import equal_groups
-from linearlab.model import wording
+from linearlab.kernel.rows import Array
+from linearlab.presentation import wording
 from linearlab.solvers.links import INVERSES
 from linearlab.spec import BINOMIAL_MODELS
 

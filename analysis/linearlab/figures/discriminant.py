@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from linearlab.design.rows import Array, spread
 from linearlab.figures import theme
 from linearlab.figures.theme import literal
 from linearlab.inference.discrimination import Discrimination
+from linearlab.kernel.rows import Array, spread
 
 _BINS = 40
 _MOST_LOADINGS = 14

@@ -7,8 +7,9 @@ import plotly.graph_objects as go
 from linearlab.figures import theme
 from linearlab.figures.theme import literal
 from linearlab.fitting import Fit
-from linearlab.model import Model, wording
-from linearlab.model.description import term_table
+from linearlab.presentation import wording
+from linearlab.presentation.tables import term_table
+from linearlab.saved import Model
 
 _MOST_PATHS = 60
 _LABEL_LENGTH = 42

@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from linearlab.design.rows import Array
 from linearlab.figures import theme
 from linearlab.figures.theme import literal
-from linearlab.model import Model, wording
+from linearlab.kernel.rows import Array
 from linearlab.model.decision import Decision
+from linearlab.presentation import wording
+from linearlab.saved import Model
 from linearlab.scoring import Summary
 from linearlab.scoring.drift import Drift
 

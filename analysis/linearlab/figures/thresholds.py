@@ -8,13 +8,13 @@ import numpy as np
 import plotly.graph_objects as go
 from scipy.special import expit
 
-from linearlab.decisions.calibration import log_odds
-from linearlab.decisions.curve import ThresholdCurve
-from linearlab.decisions.metrics import Point, Values
-from linearlab.design.rows import Array
 from linearlab.figures.theme import BLUE, GREEN, GREY, GUIDE, ORANGE, RED, faded, figure, literal
+from linearlab.kernel.rows import Array
 from linearlab.model.decision import Decision, Policy
 from linearlab.spec import Label
+from linearlab.thresholds.calibration import log_odds
+from linearlab.thresholds.curve import ThresholdCurve
+from linearlab.thresholds.metrics import Point, Values
 
 SHARE_AXIS = {"range": [-0.02, 1.03], "tickformat": ".0%"}
 _HOVER = "%{x:.1%}, %{y:.1%} at threshold %{customdata}<extra></extra>"

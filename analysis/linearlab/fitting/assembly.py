@@ -4,10 +4,10 @@ from functools import partial
 
 import numpy as np
 
-from linearlab.design.block import Block
 from linearlab.design.problem import Problem
-from linearlab.design.rows import Array
 from linearlab.inference.covariance import Covariance
+from linearlab.kernel.block import Block
+from linearlab.kernel.rows import Array
 from linearlab.model.equation import Equation
 from linearlab.solvers.estimate import Estimate
 

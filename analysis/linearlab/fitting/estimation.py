@@ -5,25 +5,25 @@ from functools import partial
 
 import numpy as np
 
-from linearlab.design.columns import position_of
+from linearlab.design.coding import position_of
 from linearlab.design.passes import Design
 from linearlab.design.problem import Problem
-from linearlab.design.rows import Array, Rows
-from linearlab.design.threads import one_blas_thread
 from linearlab.findings import InputError, quoted
 from linearlab.fitting.rebalance import at_real_prevalence, rebalanced
-from linearlab.solvers.absolute import least_absolute
+from linearlab.kernel.rows import Array, Rows
+from linearlab.kernel.threads import one_blas_thread
 from linearlab.solvers.discriminant import discriminant
 from linearlab.solvers.estimate import Estimate
 from linearlab.solvers.families import glm_of
 from linearlab.solvers.firth import firth
+from linearlab.solvers.inverse_link import best_of_either_sign
+from linearlab.solvers.lad import least_absolute
 from linearlab.solvers.least_squares import least_squares
 from linearlab.solvers.likelihood import Glm, Likelihood, Multinomial
 from linearlab.solvers.maximum_likelihood import maximum_likelihood
 from linearlab.solvers.negative_binomial import moment_theta, negative_binomial
 from linearlab.solvers.null import null_estimate
 from linearlab.solvers.penalised import penalised
-from linearlab.solvers.pole import best_about_pole
 from linearlab.solvers.start import resumed, start_for
 
 
@@ -52,7 +52,7 @@ def _solve(problem: Problem, like: Estimate | None) -> Estimate:
         return least_absolute(fitted) if spec.method == "lad" else fitted
     if spec.model in ("linear", "gaussian") and spec.link_name == "inverse":
         assert isinstance(likelihood, Glm)
-        return best_about_pole(problem.design, likelihood)
+        return best_of_either_sign(problem.design, likelihood)
 
     is_like = like is not None and like.design.layout.encoding is problem.encoding and spec.method is None
     start = resumed(like, problem.source) if like and is_like else None

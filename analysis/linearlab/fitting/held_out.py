@@ -6,10 +6,10 @@ import numpy as np
 
 from linearlab.design.folds import FOLDS, balanced_folds
 from linearlab.design.problem import Problem
-from linearlab.design.rows import Array
 from linearlab.findings import InputError
 from linearlab.fitting.assembly import equation_of
 from linearlab.fitting.estimation import estimate, linear_predictors
+from linearlab.kernel.rows import Array
 from linearlab.solvers.estimate import Estimate
 
 

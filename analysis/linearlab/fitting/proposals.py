@@ -9,12 +9,12 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from linearlab.design.columns import factorized, numbers_of
+from linearlab.design.coding import factorized, numbers_of
 from linearlab.design.formula import Formula, Variable
-from linearlab.design.rows import Array, spread
+from linearlab.kernel.rows import Array, spread
 from linearlab.options import ModelName
+from linearlab.preparation import Table, column_role, label_key
 from linearlab.spec import BINOMIAL_MODELS, Spec
-from linearlab.tables import Table, column_role, label_key
 
 Goal = Literal["amount", "two_classes", "classes"]
 

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.optimize import brentq
 
 from linearlab.design.problem import Problem
-from linearlab.design.rows import Array, Rows
-from linearlab.design.threads import sum_over
 from linearlab.findings import InputError
+from linearlab.kernel.rows import Array, Rows
+from linearlab.kernel.threads import sum_over
 from linearlab.solvers.estimate import Estimate
 from linearlab.solvers.links import logistic
 

@@ -9,27 +9,27 @@ from typing import Any
 import pandas as pd
 
 from linearlab.design.problem import Problem, prepare
-from linearlab.design.rows import Rows
-from linearlab.design.threads import one_blas_thread
 from linearlab.findings import Finding, InputError, unknown
 from linearlab.fitting.assembly import equation_of
-from linearlab.fitting.descended import descended
 from linearlab.fitting.estimation import estimate
-from linearlab.fitting.remarks import coefficient_labels, remarks
+from linearlab.fitting.fit_findings import coefficient_labels, remarks
+from linearlab.fitting.traced_descent import descended
 from linearlab.inference.coefficients import as_frame, coefficient_columns
 from linearlab.inference.covariance import Covariance, covariance_of
 from linearlab.inference.effects import effect_curve, marginal_effects
 from linearlab.inference.joint import effects_within_levels, joint_tests
 from linearlab.inference.residuals import row_table
 from linearlab.inference.statistics import model_statistics
-from linearlab.model import FORMAT, Model
+from linearlab.kernel.rows import Rows
+from linearlab.kernel.threads import one_blas_thread
 from linearlab.model.decision import Decision
 from linearlab.model.equation import Equation
-from linearlab.model.record import Coefficient, Data
+from linearlab.model.record import Coefficient
 from linearlab.model.training import summarise
+from linearlab.preparation import Table, as_table
+from linearlab.saved import FORMAT, Data, Model
 from linearlab.solvers.estimate import Estimate
 from linearlab.spec import Spec
-from linearlab.tables import Table, as_table
 
 
 @dataclass(frozen=True, eq=False, repr=False)

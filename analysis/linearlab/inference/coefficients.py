@@ -8,10 +8,10 @@ import pandas as pd
 from scipy.special import ndtr
 from statsmodels.base.model import LikelihoodModelResults
 
-from linearlab.design.rows import Array
-from linearlab.design.threads import one_blas_thread
 from linearlab.inference.covariance import Covariance
-from linearlab.inference.profile import profiled
+from linearlab.inference.profile_likelihood import profiled
+from linearlab.kernel.rows import Array
+from linearlab.kernel.threads import one_blas_thread
 from linearlab.model.record import COLUMNS
 from linearlab.solvers.estimate import Estimate
 from linearlab.spec import Spec

@@ -6,14 +6,14 @@ from functools import partial
 import numpy as np
 from scipy.special import ndtri
 
-from linearlab.design.block import Block
-from linearlab.design.rows import Array, response_sums, weighted
-from linearlab.design.threads import sum_over
 from linearlab.findings import InputError
-from linearlab.solvers.absolute import Stacked, median_shift, residuals_of
+from linearlab.kernel.block import Block
+from linearlab.kernel.rows import Array, response_sums, weighted
+from linearlab.kernel.threads import sum_over
 from linearlab.solvers.algebra import inverse_root
 from linearlab.solvers.estimate import Estimate
 from linearlab.solvers.families import estimates_dispersion
+from linearlab.solvers.lad import Stacked, median_shift, residuals_of
 from linearlab.solvers.likelihood import Glm, Likelihood
 from linearlab.spec import Spec
 

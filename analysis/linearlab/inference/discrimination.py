@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, fdtrc
 
-from linearlab.design.block import Block
 from linearlab.design.problem import Problem
-from linearlab.design.rows import Array
-from linearlab.solvers.discriminant import Discriminant
+from linearlab.kernel.block import Block
+from linearlab.kernel.rows import Array
+from linearlab.solvers.estimate import Discriminant
 
 _SINGULAR = 1e-9
 _PAIR_CANDIDATES = 15

@@ -11,12 +11,12 @@ from functools import partial, reduce
 import numpy as np
 import pandas as pd
 
-from linearlab.design.block import Block
 from linearlab.design.layout import Layout
 from linearlab.design.passes import Design
-from linearlab.design.rows import Array, Rows, RowSource, is_ones, spread
-from linearlab.design.threads import add
 from linearlab.inference.coefficients import as_frame, wald_columns
+from linearlab.kernel.block import Block
+from linearlab.kernel.rows import Array, Rows, RowSource, is_ones, spread
+from linearlab.kernel.threads import add
 from linearlab.model.equation import Equation
 from linearlab.spec import Label
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from linearlab.design.rows import Array, spread
+from linearlab.kernel.rows import Array, spread
 
 
 def equal_groups(values: Array, count: int, weights: Array | None = None) -> Array:

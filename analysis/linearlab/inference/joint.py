@@ -10,11 +10,11 @@ from linearlab.design.encoding import Encoding
 from linearlab.design.layout import Layout
 from linearlab.design.passes import Design
 from linearlab.design.problem import Problem
-from linearlab.design.rows import Array, Rows
 from linearlab.findings import InputError
 from linearlab.inference.coefficients import as_frame, contrast_columns, needs_profile
 from linearlab.inference.covariance import Covariance
-from linearlab.inference.profile import likelihood_ratio
+from linearlab.inference.profile_likelihood import likelihood_ratio
+from linearlab.kernel.rows import Array, Rows
 from linearlab.solvers.estimate import Estimate
 from linearlab.solvers.maximum_likelihood import maximum_likelihood
 from linearlab.solvers.start import start_for

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from linearlab.design.block import Block
 from linearlab.design.problem import Problem
-from linearlab.design.rows import Array, Rows
 from linearlab.inference.covariance import Covariance
+from linearlab.kernel.block import Block
+from linearlab.kernel.rows import Array, Rows
 from linearlab.solvers.estimate import Estimate
 from linearlab.solvers.likelihood import Glm
 from linearlab.spec import BINOMIAL_MODELS, Spec

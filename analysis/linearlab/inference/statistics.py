@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import chdtrc, fdtrc, gammaln, xlog1py, xlogy
 
 from linearlab.design.problem import Problem
-from linearlab.design.rows import Rows, is_ones, response_sums, total_of, weighted
 from linearlab.inference.covariance import Covariance
+from linearlab.kernel.rows import Rows, is_ones, response_sums, total_of, weighted
 from linearlab.solvers.estimate import Estimate
 from linearlab.solvers.families import estimates_dispersion
 from linearlab.solvers.likelihood import Glm

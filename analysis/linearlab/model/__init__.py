@@ -1,5 +1,1 @@
-"""The fitted model as a record: it predicts, and it is saved as JSON."""
-
-from linearlab.model.record import FORMAT, Model, load_model
-
-__all__ = ["FORMAT", "Model", "load_model"]
+"""What a fitted model holds, and how that predicts. The kinds of model are in `models`."""

@@ -7,10 +7,10 @@ import numpy as np
 from pydantic import Field, FiniteFloat, PlainSerializer, PlainValidator, model_validator
 from scipy import special
 
-from linearlab.design.block import Block
 from linearlab.design.encoding import Encoding
 from linearlab.design.layout import Layout
-from linearlab.design.rows import Array
+from linearlab.kernel.block import Block
+from linearlab.kernel.rows import Array
 from linearlab.options import Link
 from linearlab.solvers.links import INVERSES
 from linearlab.spec import Record

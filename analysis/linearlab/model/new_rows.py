@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from linearlab.design.columns import factorized, positions_among, recoded, stored_numbers
+from linearlab.design.coding import factorized, positions_among, recoded, stored_numbers
 from linearlab.design.encoding import MISSING_LEVEL, Encoding
-from linearlab.design.numbers import NumberColumns
 from linearlab.design.problem import offset_of, outside_domain
-from linearlab.design.rows import Array, Rows, ones
 from linearlab.findings import InputError
+from linearlab.kernel.numbers import NumberColumns
+from linearlab.kernel.rows import Array, Rows, ones
+from linearlab.preparation import Kind, Preparation, conform
 from linearlab.spec import Spec
-from linearlab.tables import Kind, Preparation, conform
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,34 +1,32 @@
 """The one `predict`, for pages, the API and the command line."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from linearlab.design.block import Block
-from linearlab.design.columns import numbers_of
+from linearlab.design.coding import numbers_of
 from linearlab.design.passes import Design
-from linearlab.design.rows import Array, Rows
-from linearlab.design.threads import sum_over
+from linearlab.kernel.block import Block
+from linearlab.kernel.rows import Array, Rows
+from linearlab.kernel.threads import sum_over
 from linearlab.model.decision import Decision
 from linearlab.model.equation import Equation
 from linearlab.model.new_rows import NewRows, notes_column, optional_column, read_new_rows, rows_with
+from linearlab.model.record import ModelRecord
 from linearlab.solvers.families import mean_range
 from linearlab.spec import BINOMIAL_MODELS
-
-if TYPE_CHECKING:
-    from linearlab.model.record import Model
 
 _UNDETERMINED = "The training data does not determine this combination of values, so the prediction is a guess."
 _AT_LIMIT = "This prediction rests on an infinite or undetermined estimate, so it has no interval."
 _IMPOSSIBLE = "This row lies so far from the training data that the model gives it an impossible mean."
 
 
-def read(model: "Model", frame: pd.DataFrame) -> NewRows:
+def read(model: ModelRecord, frame: pd.DataFrame) -> NewRows:
     return read_new_rows(frame, model.spec, model.equation.encoding, model.preparation)
 
 
-def predict(model: "Model", new: NewRows, intervals: bool) -> pd.DataFrame:
+def predict(model: ModelRecord, new: NewRows, intervals: bool) -> pd.DataFrame:
     equation, spec, frame = model.equation, model.spec, new.frame
     intervals = intervals and not equation.is_multiclass and equation.covariance_factor is not None
     mean = np.empty((len(equation.coefficients) + equation.is_multiclass, len(frame)))
@@ -93,7 +91,7 @@ def _scores(equation: Equation, bounds: Array, intervals: bool, rows: Rows, mean
     return sum_over(of_part, rows.slices(part_rows))
 
 
-def _outcomes(model: "Model", mean: Array, unscored: Array) -> dict[str, Any]:
+def _outcomes(model: ModelRecord, mean: Array, unscored: Array) -> dict[str, Any]:
     classes = model.response.classes
     if not classes:
         return {"prediction": mean[0]} | (
@@ -115,7 +113,7 @@ def _outcomes(model: "Model", mean: Array, unscored: Array) -> dict[str, Any]:
     return {"prediction": labels.array.take(np.where(unscored, -1, chosen), allow_fill=has_gaps)} | columns
 
 
-def _intervals(model: "Model", frame: pd.DataFrame, eta: Array, variance: Array) -> dict[str, Array]:
+def _intervals(model: ModelRecord, frame: pd.DataFrame, eta: Array, variance: Array) -> dict[str, Array]:
     """Intervals for the mean, and for a linear model also for a new observation."""
     equation, spec = model.equation, model.spec
     sides = np.array([[-1.0], [1.0]]) * equation.critical(spec.confidence)
@@ -136,7 +134,7 @@ def _intervals(model: "Model", frame: pd.DataFrame, eta: Array, variance: Array)
     return columns | {"pred_low": low, "pred_high": high}
 
 
-def contributions(model: "Model", new: NewRows) -> pd.DataFrame:
+def contributions(model: ModelRecord, new: NewRows) -> pd.DataFrame:
     equation, encoding, frame = model.equation, model.equation.encoding, new.frame
     shown = [position for position, term in enumerate(encoding.terms) if term.variables]
     membership = np.equal.outer(shown, [column.term for column in encoding.columns])

@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import FiniteFloat
 
 from linearlab.design.passes import Design
-from linearlab.design.rows import Rows, spread
+from linearlab.kernel.rows import Rows, spread
 from linearlab.model.equation import Equation, Numbers
 from linearlab.spec import Record
 

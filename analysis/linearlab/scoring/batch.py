@@ -8,14 +8,15 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from linearlab.design.columns import numbers_of
+from linearlab.design.coding import numbers_of
 from linearlab.findings import Finding, Severity, quoted
-from linearlab.model import Model, prediction
+from linearlab.model import prediction
 from linearlab.model.new_rows import optional_column
+from linearlab.preparation import label_key
+from linearlab.saved import Model
 from linearlab.scoring.drift import drift_counts
 from linearlab.scoring.realised import realised
 from linearlab.scoring.summary import Summary
-from linearlab.tables import label_key
 
 TOP_TERMS = 3
 

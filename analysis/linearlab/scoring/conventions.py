@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from linearlab.model import Model
-from linearlab.tables import Kind, Preparation, label_key
-from linearlab.tables.columns import read_columns
-from linearlab.tables.frames import text_cells
-from linearlab.tables.preparation import Style
+from linearlab.preparation import Kind, Preparation, label_key
+from linearlab.reading.column_types import read_columns
+from linearlab.reading.frames import text_cells
+from linearlab.reading.preparation import Style
+from linearlab.saved import Model
 
 
 def in_style_of(model: Model, stretches: Iterable[pd.DataFrame], told: Preparation) -> Model:

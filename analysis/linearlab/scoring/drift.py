@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
-from linearlab.design.columns import factorized, numbers_of, positions_among
+from linearlab.design.coding import factorized, numbers_of, positions_among
 from linearlab.design.encoding import MISSING_LEVEL
-from linearlab.design.rows import Array
-from linearlab.model import Model
-from linearlab.model.wording import number
+from linearlab.kernel.rows import Array
+from linearlab.presentation.wording import number
+from linearlab.saved import Model
 
 FEWEST_ROWS = 30
 # The customary bounds of the index.

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from linearlab.design.rows import Array
+from linearlab.kernel.rows import Array
 from linearlab.scoring.batch import Batch
 
 SHOWN_ROWS = 500

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import logit
 
-from linearlab.decisions.curve import Tally, ThresholdCurve
-from linearlab.decisions.metrics import Point, share
-from linearlab.design.columns import factorized, numbers_of, positions_among
-from linearlab.design.rows import Array
-from linearlab.model import Model
+from linearlab.design.coding import factorized, numbers_of, positions_among
+from linearlab.kernel.rows import Array
 from linearlab.model.new_rows import optional_column
-from linearlab.model.wording import number
+from linearlab.presentation.wording import number
+from linearlab.saved import Model
+from linearlab.thresholds.curve import Tally, ThresholdCurve
+from linearlab.thresholds.metrics import Point, share
 
 # The area under the ROC curve is counted in steps of 1/256 in the log odds, from -32 to 32.
 _STEPS, _REACH = 256, 32

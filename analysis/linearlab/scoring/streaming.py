@@ -12,17 +12,17 @@ from typing import IO, Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from linearlab.design.threads import one_blas_thread
 from linearlab.files import replacing
 from linearlab.findings import InputError
-from linearlab.model import Model
+from linearlab.kernel.threads import one_blas_thread
+from linearlab.preparation import Preparation, stream_cells
+from linearlab.reading.limits import THREADS
+from linearlab.reading.source import File, source_of
+from linearlab.reading.writing import csv_header, csv_rows
+from linearlab.saved import Model
 from linearlab.scoring.batch import Batch, score_batch
 from linearlab.scoring.conventions import in_style_of
 from linearlab.scoring.summary import Summary
-from linearlab.tables import Preparation, stream_cells
-from linearlab.tables.limits import THREADS
-from linearlab.tables.source import File, source_of
-from linearlab.tables.writing import csv_header, csv_rows
 
 # Each holds a stretch of rows, and more than this would only wait for the writer.
 _SCORERS = min(THREADS, 3)

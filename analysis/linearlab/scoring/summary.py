@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from linearlab.decisions.curve import ThresholdCurve
-from linearlab.design.rows import Array
 from linearlab.findings import Finding, counted, quoted
-from linearlab.model import Model
-from linearlab.model.wording import number
+from linearlab.kernel.rows import Array
+from linearlab.presentation.wording import number
+from linearlab.saved import Model
 from linearlab.scoring.drift import FEWEST_ROWS, Drift, drifts
 from linearlab.scoring.realised import Realised
+from linearlab.thresholds.curve import ThresholdCurve
 
 _MOST_NOTES = 50
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.linalg import lapack, solve_triangular
 
-from linearlab.design.rows import Array
+from linearlab.kernel.rows import Array
 
 
 def inverse_root(matrix: Array) -> Array:

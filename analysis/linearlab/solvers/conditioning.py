@@ -5,10 +5,10 @@ from functools import partial
 
 import numpy as np
 
-from linearlab.design.block import Block
 from linearlab.design.passes import Design
-from linearlab.design.rows import Array, weighted
 from linearlab.findings import InputError
+from linearlab.kernel.block import Block
+from linearlab.kernel.rows import Array, weighted
 from linearlab.solvers.algebra import dependencies, is_well_conditioned
 
 # X'X loses twice the digits that X does. If that is too many, columns this well explained give way to their remainders.

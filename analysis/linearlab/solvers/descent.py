@@ -8,8 +8,8 @@ from typing import Literal
 
 import numpy as np
 
-from linearlab.design.rows import Array
 from linearlab.findings import counted
+from linearlab.kernel.rows import Array
 from linearlab.solvers.algebra import inverse_root
 from linearlab.solvers.likelihood import Evaluation
 from linearlab.solvers.step_rules import NAMES, RULES, Position, Surface

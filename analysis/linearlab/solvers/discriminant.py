@@ -1,50 +1,20 @@
 """Fisher's linear discriminant analysis."""
 
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from linearlab.design.block import Block
 from linearlab.design.passes import Design
-from linearlab.design.rows import Array
 from linearlab.findings import InputError
+from linearlab.kernel.block import Block
+from linearlab.kernel.rows import Array
 from linearlab.solvers.conditioning import Conditioned
-from linearlab.solvers.estimate import Estimate
+from linearlab.solvers.estimate import Discriminant, Estimate
 from linearlab.solvers.likelihood import Likelihood
 
 _NULL = 1e-11
 _NEARLY_SINGULAR = 1e-8
 _LEAST_WITHIN = 1e-6
-
-
-@dataclass(frozen=True, eq=False)
-class Discriminant:
-    """The analysis in terms of the design's centred columns, without the intercept.
-
-    `within` is the pooled covariance before any shrinkage. The columns of `axes` have variance 1 within classes,
-    and `ratios` holds the variance between classes (weighted by the priors) along each. `centre` projects to 0.
-    """
-
-    counts: Array
-    priors: Array
-    means: Array
-    centre: Array
-    within: Array
-    between: Array
-    axes: Array
-    ratios: Array
-    rank: int
-    shrinkage: float
-
-    @property
-    def shares(self) -> Array:
-        """Each axis's share of the separation."""
-        return self.ratios / (self.ratios.sum() or 1.0)
-
-    def project(self, block: Block) -> Array:
-        """Axes x rows."""
-        return block.times(np.insert(self.axes.T, 0, -self.centre @ self.axes, axis=1))
 
 
 def discriminant(design: Design, likelihood: Likelihood, priors: Array | None) -> Estimate:

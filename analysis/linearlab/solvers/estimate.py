@@ -2,18 +2,58 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from linearlab.design.passes import Design
-from linearlab.design.rows import Array
+from linearlab.kernel.block import Block
+from linearlab.kernel.rows import Array
 from linearlab.solvers.conditioning import Conditioned
 from linearlab.solvers.likelihood import Likelihood, Objective
 
-if TYPE_CHECKING:
-    from linearlab.solvers.discriminant import Discriminant
-    from linearlab.solvers.penalised import PenaltyPath
+
+@dataclass(frozen=True, eq=False)
+class Discriminant:
+    """The analysis in terms of the design's centred columns, without the intercept.
+
+    `within` is the pooled covariance before any shrinkage. The columns of `axes` have variance 1 within classes,
+    and `ratios` holds the variance between classes (weighted by the priors) along each. `centre` projects to 0.
+    """
+
+    counts: Array
+    priors: Array
+    means: Array
+    centre: Array
+    within: Array
+    between: Array
+    axes: Array
+    ratios: Array
+    rank: int
+    shrinkage: float
+
+    @property
+    def shares(self) -> Array:
+        """Each axis's share of the separation."""
+        return self.ratios / (self.ratios.sum() or 1.0)
+
+    def project(self, block: Block) -> Array:
+        """Axes x rows."""
+        return block.times(np.insert(self.axes.T, 0, -self.centre @ self.axes, axis=1))
+
+
+@dataclass(frozen=True, eq=False)
+class PenaltyPath:
+    """The penalties tried, strongest first, with the standardised coefficients and held-out mean deviance of each."""
+
+    penalties: Array
+    coefficients: Array
+    errors: Array
+    error_margins: Array
+    chosen: int
+
+    @property
+    def penalty(self) -> float:
+        return float(self.penalties[self.chosen])
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,8 +91,8 @@ class Estimate:
     theta: float | None = None
     separation: Separation | None = None
     is_firth: bool = False
-    path: "PenaltyPath | None" = None
-    discriminant: "Discriminant | None" = None
+    path: PenaltyPath | None = None
+    discriminant: Discriminant | None = None
 
     @property
     def design(self) -> Design:

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from scipy.special import entr, log_ndtr
 
-from linearlab.design.rows import Array, ones
+from linearlab.kernel.rows import Array, ones
 from linearlab.options import Link
 from linearlab.solvers.likelihood import Glm, Pointwise
 from linearlab.solvers.links import INVERSES

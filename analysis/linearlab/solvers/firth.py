@@ -9,9 +9,9 @@ from functools import partial
 
 import numpy as np
 
-from linearlab.design.block import Block
 from linearlab.design.passes import Design
-from linearlab.design.rows import Array, Rows, weighted
+from linearlab.kernel.block import Block
+from linearlab.kernel.rows import Array, Rows, weighted
 from linearlab.solvers.algebra import inverse_root
 from linearlab.solvers.estimate import Estimate, Separation
 from linearlab.solvers.likelihood import Evaluation, Glm, Objective

@@ -4,10 +4,10 @@ from functools import partial
 
 import numpy as np
 
-from linearlab.design.block import Block
 from linearlab.design.passes import Design
-from linearlab.design.rows import Array, Rows, response_sums, weighted
 from linearlab.findings import InputError
+from linearlab.kernel.block import Block
+from linearlab.kernel.rows import Array, Rows, response_sums, weighted
 from linearlab.solvers.algebra import inverse_root
 from linearlab.solvers.likelihood import Glm, Likelihood, Objective
 

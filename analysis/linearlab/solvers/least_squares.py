@@ -4,9 +4,9 @@ from functools import partial
 
 import numpy as np
 
-from linearlab.design.block import Block
 from linearlab.design.passes import Design
-from linearlab.design.rows import Array, weighted
+from linearlab.kernel.block import Block
+from linearlab.kernel.rows import Array, weighted
 from linearlab.solvers.algebra import inverse_root
 from linearlab.solvers.conditioning import conditioned
 from linearlab.solvers.estimate import Estimate

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from scipy.special import log_softmax
 
-from linearlab.design.block import Block
 from linearlab.design.passes import Design
-from linearlab.design.rows import Array, weighted
+from linearlab.kernel.block import Block
+from linearlab.kernel.rows import Array, weighted
 from linearlab.options import Link
 
 # Along a direction of reach 1, a change in the linear predictor below this is rounding error.

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr
 
-from linearlab.design.rows import Array
+from linearlab.kernel.rows import Array
 
 
 class Inverse(NamedTuple):

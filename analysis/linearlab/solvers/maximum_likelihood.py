@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from linearlab.design.rows import Array
 from linearlab.findings import InputError
+from linearlab.kernel.rows import Array
 from linearlab.solvers.algebra import inverse_root
 from linearlab.solvers.estimate import Estimate, Separation
 from linearlab.solvers.likelihood import Likelihood, Objective

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import digamma, polygamma
 
-from linearlab.design.block import Block
-from linearlab.design.rows import Array
+from linearlab.kernel.block import Block
+from linearlab.kernel.rows import Array
 from linearlab.solvers.estimate import Estimate
 from linearlab.solvers.likelihood import Glm
 from linearlab.solvers.maximum_likelihood import NotConverged, maximum_likelihood

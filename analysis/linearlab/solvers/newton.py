@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from linearlab.design.rows import Array
+from linearlab.kernel.rows import Array
 from linearlab.solvers.algebra import inverse_root
 from linearlab.solvers.likelihood import Evaluation
 

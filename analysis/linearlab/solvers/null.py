@@ -4,11 +4,11 @@ from functools import partial
 
 import numpy as np
 
-from linearlab.design.block import Block
 from linearlab.design.encoding import Encoding, Term
 from linearlab.design.layout import Layout
 from linearlab.design.passes import Design
-from linearlab.design.rows import Array, Rows, RowSource, response_sums, weighted
+from linearlab.kernel.block import Block
+from linearlab.kernel.rows import Array, Rows, RowSource, response_sums, weighted
 from linearlab.solvers.conditioning import Conditioned
 from linearlab.solvers.estimate import Estimate
 from linearlab.solvers.likelihood import Glm, Likelihood, Objective

@@ -10,14 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from linearlab.design.block import Block
 from linearlab.design.folds import FOLDS, balanced_folds
 from linearlab.design.passes import Design
-from linearlab.design.rows import Array, response_sums
-from linearlab.design.threads import add
 from linearlab.findings import InputError
+from linearlab.kernel.block import Block
+from linearlab.kernel.rows import Array, response_sums
+from linearlab.kernel.threads import add
 from linearlab.solvers.conditioning import Conditioned
-from linearlab.solvers.estimate import Estimate
+from linearlab.solvers.estimate import Estimate, PenaltyPath
 from linearlab.solvers.likelihood import Evaluation, Objective
 from linearlab.solvers.maximum_likelihood import NotConverged
 from linearlab.solvers.newton import Loss
@@ -25,21 +25,6 @@ from linearlab.solvers.proximal import Quadratic, Task, WideTask, dense_loss
 
 _PATH_STEPS = 40
 _PATIENCE = 6  # The path ends once the held-out error has failed to improve for this many penalties.
-
-
-@dataclass(frozen=True, eq=False)
-class PenaltyPath:
-    """The penalties tried, strongest first, with the standardised coefficients and held-out mean deviance of each."""
-
-    penalties: Array
-    coefficients: Array
-    errors: Array
-    error_margins: Array
-    chosen: int
-
-    @property
-    def penalty(self) -> float:
-        return float(self.penalties[self.chosen])
 
 
 def penalised(null: Estimate, design: Design, method: str, penalty: float | None, is_quadratic: bool) -> Estimate:
@@ -60,7 +45,7 @@ def penalised(null: Estimate, design: Design, method: str, penalty: float | None
         folds, designs = np.zeros(rows.size, np.int8), [design]
     columns = design.each(lambda block: block.matrix().T) if rows.size < design.width else None
     quadratic_from = start if is_quadratic and columns is None else None
-    parts = [_Part.of(Objective(each, likelihood), quadratic_from) for each in designs]
+    parts = [_Fold.of(Objective(each, likelihood), quadratic_from) for each in designs]
 
     def task(left_out: int | None) -> Task:
         used = [part for fold, part in enumerate(parts) if fold != left_out]
@@ -99,7 +84,7 @@ def penalised(null: Estimate, design: Design, method: str, penalty: float | None
     )
 
 
-class _Part(NamedTuple):
+class _Fold(NamedTuple):
     """One fold's rows, or all of them."""
 
     loss: Loss
@@ -107,7 +92,7 @@ class _Part(NamedTuple):
     moments: Array
 
     @classmethod
-    def of(cls, objective: Objective, quadratic_from: Array | None) -> "_Part":
+    def of(cls, objective: Objective, quadratic_from: Array | None) -> "_Fold":
         loss = objective if quadratic_from is None else Quadratic(quadratic_from, objective(quadratic_from, True))
         return cls(loss, response_sums(objective.design.source).weight, objective.design.total(_moments))
 
@@ -161,7 +146,7 @@ def _penalties(whole: Task, start: Array, rows: int, last: float | None) -> Arra
     return np.geomspace(top, last, 8) if last < top else np.array([last])
 
 
-def _held_out_errors(paths: list[Iterator[Array]], tests: list[_Part]) -> Array:
+def _held_out_errors(paths: list[Iterator[Array]], tests: list[_Fold]) -> Array:
     errors: list[list[float]] = []
     for betas in zip(*paths, strict=False):
         errors.append([2 * test.loss(beta, False).loss / test.weight for test, beta in zip(tests, betas, strict=True)])

@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
-from linearlab.design.block import Block
-from linearlab.design.rows import Array, Rows
+from linearlab.kernel.block import Block
+from linearlab.kernel.rows import Array, Rows
 from linearlab.solvers.likelihood import Evaluation, Likelihood
 from linearlab.solvers.newton import Loss, bfgs_update
 

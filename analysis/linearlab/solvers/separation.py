@@ -4,8 +4,8 @@ from functools import partial
 
 import numpy as np
 
-from linearlab.design.block import Block
-from linearlab.design.rows import Array
+from linearlab.kernel.block import Block
+from linearlab.kernel.rows import Array
 from linearlab.solvers.algebra import dependencies
 from linearlab.solvers.likelihood import NO_MARGIN, Likelihood, Objective, excluded_margins
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from linearlab.design.passes import Design
-from linearlab.design.rows import Array, Rows, RowSource, response_sums
+from linearlab.kernel.rows import Array, Rows, RowSource, response_sums
 from linearlab.solvers.conditioning import Conditioned, conditioned, gram_of, is_sound, reach_of
 from linearlab.solvers.estimate import Estimate
 from linearlab.solvers.guess import first_guess
 from linearlab.solvers.likelihood import Evaluation, Glm, Likelihood, Objective
 from linearlab.solvers.newton import Effort
-from linearlab.solvers.pilot import in_single_precision, refined, sample_fit
+from linearlab.solvers.warm_start import in_single_precision, refined, sample_fit
 
 _SAMPLE_ROWS = 32_000
 
@@ -60,8 +60,8 @@ def _from_sample(design: Design, likelihood: Likelihood, rows: Rows) -> Start:
         is_typical = is_sound(sample, gram)
     sizes, effort = reach_of(sample if is_typical else design), _effort(design.source, likelihood)
     beta, reach = first_guess(sample, likelihood, gram, sizes)
-    pilot, whole = Objective(sample, likelihood), Objective(design, likelihood)
-    fitted, guessed_loss = sample_fit(in_single_precision(pilot, sizes) if is_typical else pilot, beta, reach)
+    sampled, whole = Objective(sample, likelihood), Objective(design, likelihood)
+    fitted, guessed_loss = sample_fit(in_single_precision(sampled, sizes) if is_typical else sampled, beta, reach)
     sample.built.clear()  # To make room for the passes over all the rows.
     if fitted and is_typical and isinstance(design.source, Rows):
         beta = refined(in_single_precision(whole, sizes), fitted, reach, effort.tolerance)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from linearlab.design.rows import Array
+from linearlab.kernel.rows import Array
 from linearlab.solvers.algebra import inverse_root
 from linearlab.solvers.likelihood import Evaluation
 from linearlab.solvers.newton import Loss, Subspace, bfgs_update

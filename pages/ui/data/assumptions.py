@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from linearlab.design.rows import spread
 from linearlab.findings import counted, quoted
 from linearlab.fitting import Fit
-from linearlab.tables import Table
-from linearlab.tables.choices import UNMATCHED_CODES, code_text, likely_missing_codes
-from linearlab.tables.profile import Profile
-from linearlab.tables.remarks import QUESTIONS
+from linearlab.kernel.rows import spread
+from linearlab.preparation import Table
+from linearlab.preparation.profile import Profile
+from linearlab.preparation.steps import UNMATCHED_CODES, code_text, likely_missing_codes
+from linearlab.reading.remarks import QUESTIONS
 from pages.ui.data.loading import read_again
 from pages.ui.project.record import Project
 from pages.ui.project.session import about, edit

@@ -6,13 +6,13 @@ from typing import Any
 
 import streamlit as st
 
-from linearlab.figures.columns import distribution
+from linearlab.figures.distributions import distribution
 from linearlab.findings import counted
-from linearlab.tables import Filter, Table
-from linearlab.tables.choices import code_text
-from linearlab.tables.profile import Profile, profile
+from linearlab.preparation import Filter, Table
+from linearlab.preparation.profile import Profile, profile
+from linearlab.preparation.steps import code_text
 from pages.ui import charts
-from pages.ui.data.columns import CHOSEN_COLUMN
+from pages.ui.data.overview import CHOSEN_COLUMN
 from pages.ui.project.record import Work
 from pages.ui.project.session import edit, kept, preparation_of, project, remember
 from pages.ui.project.tables import COLUMN_CHOICES, column_choices, with_column_choices

@@ -6,8 +6,8 @@ from typing import Any
 
 import streamlit as st
 
-from linearlab.tables import Table
-from linearlab.tables.remarks import QUESTIONS
+from linearlab.preparation import Table
+from linearlab.reading.remarks import QUESTIONS
 from pages.ui.controls import control
 from pages.ui.examples import EXAMPLES
 from pages.ui.project import archive, opening

@@ -7,8 +7,8 @@ import numpy as np
 import streamlit as st
 
 from linearlab.findings import counted
-from linearlab.tables import Table
-from linearlab.tables.writing import csv_header, csv_rows, for_excel
+from linearlab.preparation import Table
+from linearlab.reading.writing import csv_header, csv_rows, for_excel
 from pages.ui.browser import download_button
 
 _SHOWN_CELLS = 30_000

@@ -7,16 +7,16 @@ from functools import cached_property
 from typing import Any, Self
 
 from linearlab.design import editing
-from linearlab.design.columns import spelt_as_in
+from linearlab.design.coding import spelt_as_in
 from linearlab.design.formula import Formula, Variable, parse
 from linearlab.design.response import MAX_CLASSES
 from linearlab.findings import InputError
 from linearlab.fitting import proposals
 from linearlab.fitting.proposals import Sketch
-from linearlab.model.wording import FAMILY_NAMES
+from linearlab.preparation import Table
+from linearlab.presentation.wording import FAMILY_NAMES
 from linearlab.spec import BINOMIAL_MODELS, CLASS_MODELS, LINKS, ROLES, Label, Spec
-from linearlab.tables import Table
-from pages.ui.form.columns import families_for, levels_of, sketches_of, usual_event
+from pages.ui.form.lookups import families_for, levels_of, sketches_of, usual_event
 from pages.ui.project.record import Draft
 
 METHOD_NAMES = {

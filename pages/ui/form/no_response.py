@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import streamlit as st
 
 from linearlab.fitting.proposals import Goal, Sketch
-from linearlab.tables import Table
+from linearlab.preparation import Table
 from pages.ui.data.assumptions import ask_questions
-from pages.ui.form.columns import sketches_of
+from pages.ui.form.lookups import sketches_of
 from pages.ui.form.proposal import explaining, has_numbers_in_doubt
 from pages.ui.form.state import set_form
 from pages.ui.text import literal

@@ -5,9 +5,9 @@ from functools import partial
 import streamlit as st
 
 from linearlab.spec import BINOMIAL_MODELS
-from pages.ui.form.columns import number_columns
 from pages.ui.form.draft import METHOD_NAMES, Form
 from pages.ui.form.fields import Fields, setting
+from pages.ui.form.lookups import number_columns
 
 _METHOD_HELP = (
     "Least absolute deviations fits the median and resists outliers. Ridge and lasso shrink the estimates to predict "

@@ -6,10 +6,10 @@ from dataclasses import replace
 from linearlab.design.request import read_request
 from linearlab.findings import InputError
 from linearlab.fitting import proposals
-from linearlab.tables import Table
+from linearlab.preparation import Table
 from pages.ui.examples import Example
-from pages.ui.form.columns import GOALS, sketches_of
 from pages.ui.form.draft import Form, draft_of
+from pages.ui.form.lookups import GOALS, sketches_of
 from pages.ui.project.record import Draft
 
 _FIRST_MODELS = {

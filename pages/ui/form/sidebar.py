@@ -8,15 +8,15 @@ from itertools import combinations
 import streamlit as st
 
 from linearlab.design import editing
-from linearlab.design.columns import spelt_as_in
+from linearlab.design.coding import spelt_as_in
 from linearlab.design.formula import Formula, Variable
 from linearlab.findings import InputError, quoted
 from linearlab.fitting import Fit
-from linearlab.model.wording import FAMILY_NAMES
+from linearlab.presentation.wording import FAMILY_NAMES
 from linearlab.spec import ROLES, Label
-from pages.ui.form.columns import GOALS, families_for, number_columns, usual_event
 from pages.ui.form.draft import Form
 from pages.ui.form.fields import Fields, editing_by, setting
+from pages.ui.form.lookups import GOALS, families_for, number_columns, usual_event
 from pages.ui.form.no_response import explain_no_proposal
 from pages.ui.form.options import column_roles, method_and_errors
 from pages.ui.form.proposal import NoProposal

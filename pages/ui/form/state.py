@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from linearlab.decisions.validation import without_group
-from linearlab.design.columns import spelt_as_in
+from linearlab.design.coding import spelt_as_in
 from linearlab.design.problem import Problem, prepare
-from linearlab.design.threads import one_blas_thread
 from linearlab.fitting import Fit, fit_problem
+from linearlab.kernel.threads import one_blas_thread
+from linearlab.preparation import Table
 from linearlab.spec import Label, Spec
-from linearlab.tables import Table
+from linearlab.validation.held_out import without_group
 from pages.ui.form.draft import Form, draft_of
 from pages.ui.form.proposal import has_numbers_in_doubt, proposed
 from pages.ui.project.record import PAGE_NAMES, Project, Work

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from pydantic import ValidationError
 
 from linearlab.findings import InputError
-from linearlab.tables.limits import MOST_BYTES
+from linearlab.reading.limits import MOST_BYTES
 from pages.ui.project.record import FORMAT, File, Project
 
 SUFFIX = ".linearlab"

@@ -4,8 +4,8 @@ from dataclasses import replace
 from typing import Any
 
 from linearlab.findings import InputError, quoted
-from linearlab.tables import Preparation, Table
-from linearlab.tables.rows import RaggedRows
+from linearlab.preparation import Preparation, Table
+from linearlab.reading.data_rows import RaggedRows
 from pages.ui.project import archive
 from pages.ui.project.record import File, Project, Work
 from pages.ui.project.tables import COLUMN_CHOICES, layout_of, prepared

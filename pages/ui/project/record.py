@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, FiniteFloat, PositiveInt, StringConstraints, model_validator
 
 from linearlab.model.decision import Policy
+from linearlab.preparation import Filter, Preparation
 from linearlab.spec import Label, Record, Spec, SpecFields
-from linearlab.tables import Filter, Preparation
 from pages.ui.examples import Example, default_example, example_named
 
 FORMAT = 1

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from linearlab.fitting import Fit
-from linearlab.tables import Table
+from linearlab.preparation import Table
 from pages.ui.project.record import Project
 from pages.ui.project.store import STORE
 from pages.ui.project.tables import Prepared, prepared

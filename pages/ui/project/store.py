@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from linearlab.tables import Table
+from linearlab.preparation import Table
 from pages.ui.project.workspace import Workspace
 
 

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from linearlab.findings import InputError
-from linearlab.tables import Filter, Preparation, Table, kind_of, read_table
-from linearlab.tables.choices import narrowed, passes
-from linearlab.tables.preparation import POOLED_LABEL
+from linearlab.preparation import Filter, Preparation, Table, kind_of, read_table
+from linearlab.preparation.steps import narrowed, passes
+from linearlab.reading.preparation import POOLED_LABEL
 from pages.ui.project.record import Work
 from pages.ui.project.workspace import Workspace
 

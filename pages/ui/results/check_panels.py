@@ -5,8 +5,7 @@ import streamlit as st
 
 from linearlab.figures.checks import check_charts, experience_chart
 from linearlab.fitting import Fit
-from linearlab.fitting.diagnosis import Diagnosis
-from linearlab.fitting.verdicts import Check
+from linearlab.fitting.checks import Check, Diagnosis
 from pages.ui.charts import show, show_row
 from pages.ui.form.state import restore_form
 from pages.ui.project.session import about, kept

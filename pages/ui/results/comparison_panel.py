@@ -8,7 +8,7 @@ import streamlit as st
 from linearlab.findings import InputError, counted
 from linearlab.fitting import Fit
 from linearlab.fitting.comparison import are_comparable, compare, compare_families
-from linearlab.model import wording
+from linearlab.presentation import wording
 from linearlab.spec import Spec
 from pages.ui.form.draft import page_of
 from pages.ui.form.state import fitted, restore_form

@@ -6,8 +6,9 @@ import streamlit as st
 from linearlab.figures.estimates import effect_plot, forest, partner, strongest
 from linearlab.fitting import Fit
 from linearlab.fitting.comparison import crude_coefficients
-from linearlab.model import Model, wording
-from linearlab.model.description import crude_and_adjusted, rounded_table, rounded_tests
+from linearlab.presentation import wording
+from linearlab.presentation.tables import crude_and_adjusted, rounded_table, rounded_tests
+from linearlab.saved import Model
 from pages.ui.charts import show
 from pages.ui.form.draft import page_of
 from pages.ui.printed import show_printed

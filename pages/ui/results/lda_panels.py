@@ -8,7 +8,7 @@ from linearlab.findings import counted
 from linearlab.fitting import Fit
 from linearlab.fitting.confusion import held_out_confusion
 from linearlab.inference.discrimination import Discrimination
-from linearlab.model.wording import number, p_phrase
+from linearlab.presentation.wording import number, p_phrase
 from pages.ui.charts import show
 from pages.ui.project.session import about
 from pages.ui.text import explained_errors, literal, show_table

@@ -9,8 +9,8 @@ import streamlit as st
 from linearlab.figures.checks import fit_chart
 from linearlab.figures.estimates import forest, penalty_charts
 from linearlab.fitting import Fit
-from linearlab.model.description import equation_text, statistics_table, term_table
-from linearlab.model.sentences import sentences
+from linearlab.presentation.narrative import sentences
+from linearlab.presentation.tables import equation_text, statistics_table, term_table
 from pages.ui.charts import show_row
 from pages.ui.data.assumptions import warn_of_missing_codes
 from pages.ui.printed import show_printed

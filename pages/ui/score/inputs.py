@@ -8,8 +8,8 @@ from typing import Any
 import streamlit as st
 
 from linearlab.findings import InputError, quoted
-from linearlab.model import wording
-from linearlab.tables import Preparation, conform
+from linearlab.preparation import Preparation, conform
+from linearlab.presentation import wording
 from pages.ui.data.loading import reading_options
 from pages.ui.examples import PENGUINS
 from pages.ui.project import archive, opening

@@ -6,8 +6,8 @@ from functools import cache, cached_property
 
 from linearlab.findings import InputError
 from linearlab.fitting import fit_spec
-from linearlab.model import Model
-from linearlab.tables import reread
+from linearlab.preparation import reread
+from linearlab.saved import Model
 from pages.ui.examples import PENGUINS
 from pages.ui.form.state import fitted, form_of, resolved
 from pages.ui.project.record import PAGE_NAMES

@@ -9,19 +9,19 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from linearlab.design.columns import numbers_of
+from linearlab.design.coding import numbers_of
 from linearlab.figures.discriminant import confusion_chart
 from linearlab.figures.scoring import actual_chart, drift_chart, predictions_chart
 from linearlab.findings import counted
-from linearlab.model import Model
 from linearlab.model.new_rows import optional_column
+from linearlab.reading.writing import for_excel
+from linearlab.saved import Model
 from linearlab.scoring import Summary
 from linearlab.scoring.batch import free_names
 from linearlab.scoring.drift import FAR, SHIFTED
 from linearlab.scoring.preview import SHOWN_ROWS, Preview
 from linearlab.scoring.realised import Classes, metric_texts
 from linearlab.scoring.streaming import batches, summarised, write_csv
-from linearlab.tables.writing import for_excel
 from pages.ui.browser import download_button
 from pages.ui.charts import show
 from pages.ui.printed import show_printed

@@ -3,9 +3,9 @@
 import streamlit as st
 
 from linearlab.findings import quoted
-from linearlab.model import Model
-from linearlab.tables import Filter
-from linearlab.tables.preparation import POOLED_LABEL
+from linearlab.preparation import Filter
+from linearlab.reading.preparation import POOLED_LABEL
+from linearlab.saved import Model
 from pages.ui.form.draft import Form, draft_of, page_of
 from pages.ui.form.state import replaced_notices, with_form
 from pages.ui.project.record import Work

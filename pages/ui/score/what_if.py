@@ -8,8 +8,8 @@ import streamlit as st
 
 from linearlab.design.encoding import MISSING_LEVEL
 from linearlab.figures.scoring import contributions_chart
-from linearlab.model import Model
-from linearlab.model.wording import number
+from linearlab.presentation.wording import number
+from linearlab.saved import Model
 from pages.ui.charts import show
 from pages.ui.printed import show_printed
 from pages.ui.project.session import kept

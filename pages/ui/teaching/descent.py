@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from linearlab.figures.ideas.collinear import RATE, STEPS, Classic
-from linearlab.figures.ideas.race import Race
 from linearlab.findings import counted
 from linearlab.spec import Scaling
+from linearlab.teaching.collinear import RATE, STEPS, Classic
+from linearlab.teaching.race import Race
 from pages.ui.charts import show
 from pages.ui.examples import COLLINEAR
 from pages.ui.project.session import about

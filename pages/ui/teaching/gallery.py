@@ -9,7 +9,7 @@ import streamlit as st
 
 from linearlab.findings import quoted
 from linearlab.fitting import Fit
-from linearlab.fitting.miniature import Miniature
+from linearlab.teaching.small_fit import SmallFit
 from pages.ui.charts import show
 from pages.ui.project.session import about, kept
 from pages.ui.text import explained_errors, literal
@@ -24,10 +24,10 @@ class Lesson:
     options: Mapping[str, Any]
 
     @property
-    def small(self) -> Miniature:
-        return about(self.fit, ("miniature", self.page), lambda: Miniature.of(self.fit.problem, **self.options))
+    def small(self) -> SmallFit:
+        return about(self.fit, ("small_fit", self.page), lambda: SmallFit.of(self.fit.problem, **self.options))
 
-    def unseparated(self) -> Miniature:
+    def unseparated(self) -> SmallFit:
         """The small model for a descent. Says which terms had to go."""
         if dropped := [term for term in self.small.terms if term not in self.small.unseparated.terms]:
             st.caption(

@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from linearlab.figures.ideas.glm import TwoLogs, link_charts
 from linearlab.fitting import Fit
-from linearlab.model.wording import number
+from linearlab.presentation.wording import number
 from linearlab.spec import BINOMIAL_MODELS
+from linearlab.teaching.glm import TwoLogs, link_charts
 from pages.ui.charts import show
 from pages.ui.teaching.gallery import Lesson, explain, gallery, show_metrics, side_by_side
 

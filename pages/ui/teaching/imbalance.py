@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from linearlab.figures.ideas import imbalance as pictures
 from linearlab.fitting import Fit
-from linearlab.fitting.miniature import Miniature
-from linearlab.model.wording import number
+from linearlab.presentation.wording import number
+from linearlab.teaching import imbalance as pictures
+from linearlab.teaching.small_fit import SmallFit
 from pages.ui.charts import show
 from pages.ui.teaching.gallery import Lesson, explain, gallery, side_by_side
 from pages.ui.text import show_table
@@ -49,7 +49,7 @@ def _convex(lesson: Lesson) -> None:
     lesson.credit()
 
 
-def _weighted(lesson: Lesson, small: Miniature) -> Miniature:
+def _weighted(lesson: Lesson, small: SmallFit) -> SmallFit:
     choices = ["998 to 2", "As in the data"]
     help = "998 to 2 weights your rows so that 0.2% of them are events, and fits again."
     choice = st.segmented_control(

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from linearlab.figures.ideas.turning_line import best_angle, turning_line
 from linearlab.fitting import Fit
+from linearlab.teaching.turning_line import best_angle, turning_line
 from pages.ui.charts import show
 from pages.ui.project.session import about, kept
 from pages.ui.results.lda_panels import discrimination_of

@@ -3,10 +3,10 @@
 import numpy as np
 import streamlit as st
 
-from linearlab.figures.ideas import least_squares as pictures
 from linearlab.findings import counted
 from linearlab.fitting import Fit
-from linearlab.model.wording import number
+from linearlab.presentation.wording import number
+from linearlab.teaching import least_squares as pictures
 from pages.ui.charts import show
 from pages.ui.teaching.descent import collinear_classic, solver_race
 from pages.ui.teaching.gallery import Lesson, explain, gallery, show_metrics, side_by_side

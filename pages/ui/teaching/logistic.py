@@ -4,9 +4,9 @@ import numpy as np
 import streamlit as st
 from scipy.special import expit
 
-from linearlab.figures.ideas import logistic as pictures
 from linearlab.fitting import Fit
-from linearlab.model.wording import number
+from linearlab.presentation.wording import number
+from linearlab.teaching import logistic as pictures
 from pages.ui.charts import show
 from pages.ui.teaching.descent import solver_race
 from pages.ui.teaching.gallery import Lesson, explain, gallery, show_metrics, side_by_side

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from linearlab.decisions.curve import Tally
-from linearlab.decisions.rules import Choice
 from linearlab.model.decision import Policy
+from linearlab.thresholds.curve import Tally
+from linearlab.thresholds.rules import Choice
 from pages.ui.project.record import Mark, Marks
 from pages.ui.threshold_control.dial import Dial
 

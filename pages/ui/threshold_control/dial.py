@@ -9,12 +9,12 @@ from uuid import uuid4
 
 import numpy as np
 
-from linearlab.decisions.curve import Tally, ThresholdCurve
-from linearlab.decisions.rules import cost, percent
 from linearlab.design.response import Response
-from linearlab.design.rows import Array
 from linearlab.figures import thresholds
+from linearlab.kernel.rows import Array
 from linearlab.model.decision import Policy
+from linearlab.thresholds.curve import Tally, ThresholdCurve
+from linearlab.thresholds.rules import cost, percent
 from pages.ui.server import PLOTLY_JS
 
 _RATES = ("precision", "recall", "f1", "specificity", "false_positive_rate", "mcc", "balanced_accuracy", "accuracy")

@@ -8,18 +8,18 @@ from functools import cached_property
 
 import streamlit as st
 
-from linearlab.decisions.choose import settled, validated
-from linearlab.decisions.curve import Tally
-from linearlab.decisions.refits import Progress
-from linearlab.decisions.rules import Choice
-from linearlab.decisions.study import Study
-from linearlab.decisions.validation import HeldOut, own_scores
 from linearlab.findings import InputError
 from linearlab.fitting import Fit
 from linearlab.fitting.proposals import additive_formula
 from linearlab.model.decision import Policy
+from linearlab.preparation import Table, kind_of
 from linearlab.spec import Spec
-from linearlab.tables import Table, kind_of
+from linearlab.thresholds.choose import settled, validated
+from linearlab.thresholds.curve import Tally
+from linearlab.thresholds.rules import Choice
+from linearlab.thresholds.study import Study
+from linearlab.validation.held_out import HeldOut, own_scores
+from linearlab.validation.refits import Progress
 from pages.ui.form.draft import Form
 from pages.ui.project.record import Mark, Marks, OwnScore, Workbench
 from pages.ui.project.session import remember

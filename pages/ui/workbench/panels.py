@@ -5,11 +5,11 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from linearlab.decisions.rebalancing import BASELINE, Comparison, compare_rebalancing
-from linearlab.decisions.rules import percent
 from linearlab.figures.calibration import calibration_chart, decision_curve, gain_intervals, overlaid_curves
 from linearlab.findings import InputError, counted
-from linearlab.model.wording import number
+from linearlab.presentation.wording import number
+from linearlab.thresholds.rebalancing import BASELINE, Comparison, compare_rebalancing
+from linearlab.thresholds.rules import percent
 from pages.ui.charts import show
 from pages.ui.controls import control
 from pages.ui.printed import show_printed

@@ -6,11 +6,11 @@ from functools import cached_property
 
 import streamlit as st
 
-from linearlab.decisions.curve import ThresholdCurve
-from linearlab.decisions.rules import Choice
 from linearlab.findings import InputError
-from linearlab.model import Model, load_model
 from linearlab.model.decision import Policy
+from linearlab.saved import Model, load_model
+from linearlab.thresholds.curve import ThresholdCurve
+from linearlab.thresholds.rules import Choice
 from pages.ui.browser import download_button
 from pages.ui.project.record import File, Mark, Marks
 from pages.ui.project.session import act, edit, project, remember, workspace

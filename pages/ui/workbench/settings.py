@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from linearlab.model.decision import Policy
-from linearlab.tables import Table
+from linearlab.preparation import Table
 from pages.ui.project.record import Mark, Marks, Project, Workbench
 from pages.ui.project.session import edit, project
 

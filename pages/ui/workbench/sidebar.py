@@ -6,14 +6,14 @@ from typing import Any
 
 import streamlit as st
 
-from linearlab.decisions.rebalancing import METHODS
-from linearlab.design.columns import spelt_as_in
+from linearlab.design.coding import spelt_as_in
 from linearlab.findings import InputError
-from linearlab.tables import Table
+from linearlab.preparation import Table
+from linearlab.thresholds.rebalancing import METHODS
 from pages.ui.controls import choice, control
-from pages.ui.form.columns import GOALS, levels_of, number_columns, sketches_of, usual_event
 from pages.ui.form.draft import Form
 from pages.ui.form.fields import Fields, setting
+from pages.ui.form.lookups import GOALS, levels_of, number_columns, sketches_of, usual_event
 from pages.ui.form.state import form_of
 from pages.ui.project.record import OwnScore, Workbench
 from pages.ui.project.session import current_table

@@ -6,11 +6,11 @@ from typing import Any
 
 import streamlit as st
 
-from linearlab.decisions.rules import percent
 from linearlab.findings import counted
 from linearlab.model.decision import CERTIFIABLE_RULES
+from linearlab.thresholds.rules import percent
 from pages.ui.controls import control
-from pages.ui.form.columns import number_columns
+from pages.ui.form.lookups import number_columns
 from pages.ui.project.record import Marks, Workbench
 from pages.ui.project.session import current_table
 from pages.ui.text import literal, message, show_table

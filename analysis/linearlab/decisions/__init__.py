@@ -1,1 +1,0 @@
-"""Threshold curves, folds, certification and calibration."""

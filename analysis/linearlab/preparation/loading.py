@@ -1,0 +1,142 @@
+"""Files and DataFrames -> Table."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from linearlab.findings import Finding, InputError, quoted
+from linearlab.preparation.steps import check_columns, narrowed, without_codes
+from linearlab.preparation.table import Table
+from linearlab.reading.column_types import TypedColumn, read_columns
+from linearlab.reading.data_rows import CellBlock, data_rows, ends_in_sums, footer_finding, unused_columns
+from linearlab.reading.delimited import Delimited
+from linearlab.reading.frames import kind_of, standard_frame, text_cells
+from linearlab.reading.gathering import gathered
+from linearlab.reading.limits import check_shape
+from linearlab.reading.parquet import read_parquet, stream_parquet
+from linearlab.reading.preparation import Preparation
+from linearlab.reading.remarks import QUESTIONS, remarks
+from linearlab.reading.source import File, Opened, count_lines, digest_of, opened, source_of
+from linearlab.reading.workbook import Sheet
+
+
+def read_table(file: File, *, name: str | None = None, **options: Any) -> Table:
+    """Reads a CSV, TSV, Excel or Parquet file, plain, gzipped or zipped. The options are those of `Preparation`."""
+    chosen, source = Preparation.of(**options), source_of(file)
+    preparation = chosen.model_copy(update={"pooled": {}, "filters": {}})
+    with opened(source, preparation.sheet) as content, ThreadPoolExecutor(1) as pool:
+        digest = pool.submit(digest_of, source)
+        if content.kind == "parquet":
+            table = typed_table(read_parquet(content.stream), preparation)
+        else:
+            table = _from_cells(content, preparation)
+        table = replace(
+            table,
+            name=name or Path(source if isinstance(source, Path) else str(getattr(file, "name", "data"))).name,
+            digest=preparation.digest_with(digest.result()),
+            source=source,
+        )
+        return narrowed(table, chosen.pooled, chosen.filters)
+
+
+def reread(table: Table, **changes: Any) -> Table:
+    """The same file with some options changed. None puts an option back to its default."""
+    if table.source is None:
+        raise InputError("This table was not read from a file. Change the DataFrame itself.")
+    return read_table(table.source, name=table.name, **(table.preparation.options | changes))
+
+
+def as_table(data: Table | pd.DataFrame | File) -> Table:
+    """A DataFrame's types are taken as meant: its text is not searched for numbers."""
+    if isinstance(data, pd.DataFrame):
+        return Table(standard_frame(data))
+    return data if isinstance(data, Table) else read_table(data)
+
+
+def stream_cells(file: File, **options: Any) -> Iterator[pd.DataFrame]:
+    """The data rows as frames of text, as written, in flat memory and with no limit on size.
+
+    Empty cells are missing. Parquet comes typed. A frame's `attrs` hold `progress`, the share of the file read so
+    far, and `findings`, what has been skipped or assumed so far.
+    """
+    preparation = Preparation.of(**options)
+    with opened(source_of(file), preparation.sheet) as content:
+        if content.kind == "parquet":
+            yield from stream_parquet(content.stream)
+            return
+        grid = _grid(content, preparation)
+        grid = replace(grid, bare_na_is_missing=False) if isinstance(grid, Delimited) else grid
+        findings = list(grid.layout.findings)
+        for block in data_rows(grid.blocks(), grid.layout, preparation, findings):
+            frame = block.cells.to_pandas()
+            frame.attrs = {"progress": content.progress(), "findings": tuple(findings)}
+            yield frame
+
+
+def _grid(content: Opened, preparation: Preparation) -> Delimited | Sheet:
+    if content.kind == "text":
+        return Delimited.open(content, preparation)
+    return Sheet.open(content.stream, None if content.members[1:] else preparation.sheet, preparation)
+
+
+def _from_cells(content: Opened, preparation: Preparation) -> Table:
+    line_count = count_lines(content.stream) if content.kind == "text" else 0
+    grid = _grid(content, preparation)
+    check_shape(line_count, len(grid.layout.header))
+    sheets = grid.names if isinstance(grid, Sheet) and not content.members[1:] else content.members
+    findings = list(grid.layout.findings)
+    if sheets[1:]:
+        message = f"Read '{sheets[0]}'; the file also holds {quoted(sheets[1:], 3)}."
+        findings.insert(0, Finding("sheet", "info", message, "Choose another with the option sheet."))
+
+    def blocks(noticed: list[Finding]) -> Iterator[CellBlock]:
+        return data_rows(grid.blocks(), grid.layout, preparation, noticed)
+
+    chosen = {*preparation.types, *preparation.missing_codes}
+    cells, lines = gathered(blocks(findings), lambda: blocks([]), line_count + 1, chosen)
+    for name in unused_columns(cells, grid.layout):
+        del cells[name]
+    check_columns(preparation, cells)
+    trust_point = not (isinstance(grid, Delimited) and grid.separator == ";")
+    columns = read_columns(cells, preparation.types, preparation, trust_point)
+    pa.default_memory_pool().release_unused()
+    if preparation.footer is None and ends_in_sums([column.values for column in columns.values()]):
+        findings.append(footer_finding(1, lines[-1], "it holds the sums of the columns"))
+        columns = {name: column.without_last() for name, column in columns.items()}
+    return replace(_assembled(columns, preparation, findings, lines), sheets=sheets)
+
+
+def typed_table(frame: pd.DataFrame, preparation: Preparation) -> Table:
+    """A frame whose columns have types already, with the user's types and missing codes applied."""
+    check_columns(preparation, frame.columns)
+    retyped = {
+        name: text_cells(frame[name]) for name, kind in preparation.types.items() if kind != kind_of(frame[name])
+    }
+    columns = {name: TypedColumn(kind_of(column), column) for name, column in frame.items()}
+    return _assembled(columns | read_columns(retyped, preparation.types, preparation, True), preparation, [], None)
+
+
+def _assembled(
+    columns: dict[str, TypedColumn], preparation: Preparation, findings: list[Finding], lines: np.ndarray | None
+) -> Table:
+    findings = [*findings, *remarks(columns, lines)]
+    values = {name: _whole_if_possible(c.values) if c.written is None else c.written for name, c in columns.items()}
+    blanked = {name: column.codes_found for name, column in columns.items()}
+    frame, chosen = without_codes(pd.DataFrame(values, copy=False), preparation, blanked)
+    styles = {name: column.style for name, column in columns.items()}
+    unusable = {finding.columns[0]: str(finding) for finding in findings if finding.code in QUESTIONS}
+    return Table(frame, (*findings, *chosen), preparation.model_copy(update={"styles": styles}), unusable=unusable)
+
+
+def _whole_if_possible(column: pd.Series) -> pd.Series:
+    """12.0 and 12 give the same table."""
+    if column.dtype != float:
+        return column
+    is_whole = all(((part == part.round()) & (abs(part) < 2**53)).all() for part in (column.values[:50], column.values))
+    return column.astype("int64") if is_whole else column

@@ -1,0 +1,103 @@
+"""A model in a few plain sentences."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from linearlab.findings import counted, quoted
+from linearlab.model.record import ModelRecord
+from linearlab.presentation import wording
+from linearlab.presentation.tables import term_table
+from linearlab.presentation.wording import number
+
+_MOST_SENTENCES = 3
+
+
+def sentences(model: ModelRecord) -> list[str]:
+    """How well the model fits, then its largest clear effects, then what is unclear."""
+    return [_overview(model), *([] if model.spec.model == "lda" else _effects(model))]
+
+
+def _overview(model: ModelRecord) -> str:
+    figures, response = model.statistics, model.response
+    subject = (
+        f"{response.column} = {response.event} (against {response.classes[0]})" if response.is_binary else response.name
+    )
+    rows = counted(figures["n"], "row") + (
+        f" with {counted(figures['events'], 'event')}" if "events" in figures else ""
+    )
+    text = f"{wording.model_title(model)} of {subject}, on {rows}."
+    if "r_squared" in figures:
+        return f"{text} It explains {_share(figures['r_squared'])} of the variation."
+    if "deviance_explained" in figures:
+        return f"{text} It explains {_share(figures['deviance_explained'])} of the deviance."
+    if "mean_absolute_error" in figures:
+        return f"{text} It misses by {number(figures['mean_absolute_error'])} on average."
+    return text
+
+
+def _share(value: float) -> str:
+    return "over 99.9%" if 0.999 < value < 1 else f"{value:.1%}"
+
+
+def _effects(model: ModelRecord) -> Iterator[str]:
+    terms = term_table(model)
+    terms = terms[(terms["column"] != "") & ~terms["is_reference"].astype(bool)]
+    has_tests, alpha = terms["p_value"].notna().any(), 1 - model.spec.confidence
+    plain = terms[terms["is_plain"].astype(bool) & np.isfinite(terms["estimate"]) & (terms["estimate"] != 0)]
+    clear = plain[plain["p_value"] < alpha] if has_tests else plain
+    strongest = clear.sort_values("size", ascending=False).drop_duplicates("column").head(_MOST_SENTENCES)
+    for count, (_, row) in enumerate(strongest.iterrows()):
+        is_adjusted = not count and len(model.equation.encoding.predictors) > 1
+        text = _effect(model, row)
+        yield f"Other things equal, {text}" if is_adjusted else re.sub("^the ", "The ", text)
+    encoding = model.equation.encoding
+    bent = [t for t in encoding.terms if len(t.variables) > 1 or any(v.size or v.power > 1 for v in t.variables)]
+    if varying := list(dict.fromkeys(column for term in bent for column in term.columns)):
+        yield f"Curves and interactions make the effect of {quoted(varying)} vary, so an effect plot shows it best."
+    if has_tests:
+        tested = terms[terms["column"].isin(plain["column"])].groupby("column", sort=False)["p_value"]
+        if unclear := [column for column, p in tested if len(p) == 1 and p.iloc[0] >= alpha]:
+            yield f"The data show no clear effect of {quoted(unclear)}; that is not proof of none."
+    elif model.spec.method == "lasso" and (
+        dropped := [c for c, e in terms.groupby("column", sort=False)["estimate"] if not e.any()]
+    ):
+        yield f"The lasso drops {quoted(dropped)}."
+
+
+def _effect(model: ModelRecord, row: pd.Series) -> str:
+    change, step = _change(model, row)
+    ends, response = row[["estimate", "conf_low", "conf_high"]].to_numpy(float) * step, model.response
+    outcome = f"{response.column} = {response.event}" if response.is_binary else response.column
+    if len(response.classes) > 2:
+        outcome = f"{row['outcome']} over {response.classes[0]}"
+    way, name = "higher" if ends[0] > 0 else "lower", (wording.ratio_name(model) or "").lower()
+    estimate, low, high = wording.with_interval(model, ends if name or ends[0] > 0 else -ends[[0, 2, 1]], as_ratio=True)
+    details = [f"{model.spec.confidence * 100:g}% CI {low} to {high}"] if low else []
+    if not name:
+        scale = "" if model.equation.link == "identity" else f" on the {model.equation.link} scale"
+        claim = f"{outcome} is {estimate} {way}{scale}"
+    else:
+        subject = {"ratio": "{} is", "odds ratio": "the odds of {} are"}.get(name, f"the {name.split()[0]} of {{}} is")
+        is_large = not -4 < ends[0] < np.log(2)
+        size = f"{estimate} times as high" if is_large else f"{number(abs(np.expm1(ends[0])) * 100, 2)}% {way}"
+        claim = f"{subject.format(outcome)} {size}"
+        change = change.replace(" than for ", " as for ") if is_large else change
+        details = details if is_large else [f"{name} {estimate}", *details]
+    return f"{claim} {change} ({', '.join(details)})." if details else f"{claim} {change}."
+
+
+def _change(model: ModelRecord, row: pd.Series) -> tuple[str, float]:
+    """The comparison that a sentence makes, and how many times the coefficient it is worth."""
+    column, encoding = row["column"], model.equation.encoding
+    if row["form"] == "C":
+        factor = encoding.factors[column]
+        return f"for {column} = {row['level']} than for {factor.levels[factor.reference]}", 1.0
+    if row["form"] == "log":
+        return f"for each doubling of {column}", np.log(2)
+    if model.training.numbers[column].is_binary:
+        return f"for {column} = 1 than for 0", 1.0
+    step = counted(row["step"], "day") if column in encoding.dates and row["step"] >= 1 else f"{row['step']:,.15g}"
+    return f"for each rise of {step} in {column}", row["step"]

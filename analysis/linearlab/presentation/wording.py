@@ -1,0 +1,156 @@
+"""Plain names for models and tidy forms for numbers."""
+
+import numpy as np
+
+from linearlab.model.record import ModelRecord
+from linearlab.spec import BINOMIAL_MODELS, LINKS, Spec
+
+FAMILY_NAMES = {
+    "gaussian": "Gaussian",
+    "binomial": "Binomial",
+    "quasibinomial": "Quasi-binomial",
+    "poisson": "Poisson",
+    "quasipoisson": "Quasi-Poisson",
+    "negative_binomial": "Negative binomial",
+    "gamma": "Gamma",
+    "inverse_gaussian": "Inverse Gaussian",
+    "tweedie": "Tweedie",
+}
+STATISTIC_NAMES = {
+    "n": "Rows used",
+    "events": "Events",
+    "clusters": "Clusters",
+    "r_squared": "R²",
+    "adj_r_squared": "Adjusted R²",
+    "sigma": "Residual SD",
+    "mean_absolute_error": "Mean absolute error",
+    "deviance_explained": "Deviance explained",
+    "deviance": "Deviance",
+    "null_deviance": "Null deviance",
+    "df_model": "Model df",
+    "df_resid": "Residual df",
+    "dispersion": "Dispersion",
+    "theta": "Theta",
+    "log_likelihood": "Log-likelihood",
+    "aic": "AIC",
+    "bic": "BIC",
+    "p_value": "p, against no predictors",
+    "penalty": "Penalty",
+    "nonzero_coefficients": "Non-zero coefficients",
+    "shrinkage": "Shrinkage",
+}
+_METHODS = {"firth": "Firth's", "ridge": "Ridge", "lasso": "Lasso"}
+
+
+def number(value: float, digits: int = 3) -> str:
+    """About `digits` significant figures, with thousands marked and no exponent for everyday sizes."""
+    if not np.isfinite(value):
+        return "" if np.isnan(value) else "∞" if value > 0 else "−∞"
+    if isinstance(value, int | np.integer) or value == 0:
+        text = f"{value + 0:,.0f}"
+    elif 1e-4 <= abs(value) < 1e12:
+        magnitude = int(np.floor(np.log10(abs(float(f"{value:.{digits - 1}e}")))))
+        text = f"{value:,.{max(digits - 1 - magnitude, 0)}f}"
+    else:
+        return f"{value:.{digits - 1}e}".replace("-", "−", int(value < 0))
+    return text.replace("-", "−")
+
+
+def statistic(value: float) -> str:
+    return f"{value:,.2f}".replace("-", "−") if abs(value) < 1e6 else number(value)
+
+
+def p_value(value: float) -> str:
+    return "" if np.isnan(value) else "<0.001" if value < 0.001 else f"{value:.3f}"
+
+
+def p_phrase(value: float) -> str:
+    return "p < 0.001" if value < 0.001 else f"p = {value:.3f}"
+
+
+def ratios(estimate: float, low: float, high: float) -> list[str]:
+    """A ratio and its interval. Near 1 they share as many decimals as it takes to tell them apart."""
+    gap = abs(estimate - 1) if np.isnan(high - low) else high - low
+    if not (0 < gap < 0.2 and abs(estimate - 1) < 0.5):
+        return [number(value) for value in (estimate, low, high)]
+    decimals = int(np.clip(1 - np.floor(np.log10(gap)), 3, 8))
+    return ["" if np.isnan(value) else f"{value:.{decimals}f}" for value in (estimate, low, high)]
+
+
+def with_interval(model: ModelRecord, ends: np.ndarray, as_ratio: bool) -> list[str]:
+    """An estimate and its interval's ends on the link scale, as text."""
+    if not (as_ratio and ratio_name(model)):
+        return [number(value) for value in ends]
+    with np.errstate(all="ignore"):
+        return ratios(*np.exp(ends))
+
+
+def is_firth(model: ModelRecord) -> bool:
+    has_firth = model.spec.model in BINOMIAL_MODELS[:2] and model.spec.link_name == "logit"
+    return model.spec.method == "firth" or (has_firth and any(f.code == "separation" for f in model.findings))
+
+
+def model_title(model: ModelRecord) -> str:
+    spec = model.spec
+    if spec.method == "lad":
+        return "Least absolute deviations regression"
+    if spec.model == "lda":
+        return "Linear discriminant analysis"
+    if spec.is_least_squares:
+        name = "weighted linear regression" if spec.weights else "linear regression"
+    elif spec.model in ("logistic", "binomial", "multinomial") and spec.link_name == "logit":
+        name = "multinomial logistic regression" if spec.model == "multinomial" else "logistic regression"
+    else:
+        family = FAMILY_NAMES.get(spec.model) or FAMILY_NAMES["gaussian" if spec.model == "linear" else "binomial"]
+        family = (
+            family if family.startswith(("Gaussian", "Poisson", "Gamma", "Tweedie")) else family[0].lower() + family[1:]
+        )
+        name = f"{f'{spec.link_name}-link ' if spec.link_name != LINKS[spec.model][0] else ''}{family} regression"
+        name += f" (power {spec.power:g})" if spec.power else ""
+    method = _METHODS.get("firth" if is_firth(model) else spec.method or "")
+    return f"{method} {name}" if method else name[0].upper() + name[1:]
+
+
+def settings(spec: Spec, with_errors: bool = True) -> list[str]:
+    """The errors, the roles and the other choices that the title and the formula do not show."""
+    said = []
+    if spec.cluster and with_errors:
+        said.append(f"Errors clustered by {spec.cluster}" + (f" ({spec.cov})" if spec.cov else ""))
+    elif spec.cov and with_errors:
+        said.append(f"Robust errors ({spec.cov})")
+    elif with_errors and not (spec.is_penalised or spec.rebalance or spec.model == "lda" or spec.method == "lad"):
+        said.append("Classical errors")
+    said += [f"{role.capitalize()}: {column}" for role, column in spec.roles.items() if role != "cluster"]
+    priors = (
+        spec.priors if spec.priors == "equal" else ", ".join(f"{k} {v:g}" for k, v in dict(spec.priors or {}).items())
+    )
+    others = {
+        f"Penalty: {spec.penalty or 0:g}": spec.penalty,
+        f"Priors: {priors}": priors,
+        "Missing predictors filled in": spec.missing == "fill",
+        f"Rebalancing: {spec.rebalance}, {spec.ratio:g} to 1": spec.rebalance,
+        f"{spec.confidence * 100:g}% intervals": spec.confidence != 0.95,
+        f"Solver: {spec.solver}": spec.solver,
+    }
+    return said + [text for text, applies in others.items() if applies]
+
+
+def ratio_name(model: ModelRecord) -> str | None:
+    """What an exponentiated coefficient is called, if it means anything."""
+    link, family = model.equation.link, model.spec.model
+    if link == "log" and family in BINOMIAL_MODELS:
+        return "Risk ratio"
+    if link == "log":
+        return "Rate ratio" if model.spec.exposure or "poisson" in family or family == "negative_binomial" else "Ratio"
+    return None if family == "lda" else {"logit": "Odds ratio", "cloglog": "Hazard ratio"}.get(link)
+
+
+def mean_name(model: ModelRecord) -> str:
+    """What the model predicts, for an axis."""
+    response = model.response
+    if response.classes:
+        return f"Probability of {response.column}" + (f" = {response.event}" if response.is_binary else "")
+    if model.spec.model in BINOMIAL_MODELS:
+        return f"Probability of {response.column}"
+    per = f" per unit of {model.spec.exposure}" if model.spec.exposure else ""
+    return f"{'Median' if model.spec.method == 'lad' else 'Mean'} {response.column}{per}"

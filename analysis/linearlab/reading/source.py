@@ -1,0 +1,157 @@
+"""Opening a file: what it is packed in, what kind it is, and how its text is encoded."""
+
+import gzip
+import hashlib
+import io
+import lzma
+import os
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import IO, Literal, cast
+
+import charset_normalizer
+import numpy as np
+
+from linearlab.findings import InputError, unknown
+from linearlab.reading.limits import check_bytes
+
+File = str | os.PathLike[str] | bytes | IO[bytes]
+Source = Path | bytes
+
+NOT_A_TABLE = "The file is not a table in text, Excel or Parquet form. Save it as CSV and try again."
+DAMAGED = "The file is damaged or cut short. Export or download it again."
+
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]
+_PIECE_BYTES = 1 << 20
+
+
+@dataclass(frozen=True)
+class Opened:
+    """An unpacked stream. `members` lists the files of a zip archive, the opened one first."""
+
+    stream: IO[bytes]
+    kind: Literal["text", "workbook", "parquet"]
+    members: tuple[str, ...]
+    packed: IO[bytes]
+    packed_size: int
+    cleanup: ExitStack
+
+    def progress(self) -> float:
+        return self.packed.tell() / max(self.packed_size, 1)
+
+
+def source_of(file: File) -> Source:
+    """Something that can be read more than once."""
+    if isinstance(file, str | os.PathLike):
+        path = Path(file).expanduser().absolute()
+        return path.read_bytes() if os.path.exists(path) and path.is_fifo() else path  # noqa: PTH110 (never raises)
+    if isinstance(file, io.BytesIO):
+        return file.getvalue()
+    if type(file).__module__.startswith("dask"):
+        raise InputError("This needs the rows in memory. Call .compute() on the Dask DataFrame, or use map_partitions.")
+    content = file.read() if hasattr(file, "read") else file
+    if not isinstance(content, bytes | bytearray | str):
+        raise InputError(f"A {type(file).__name__} is not a table. Give a DataFrame, a path, bytes or an open file.")
+    return content.encode() if isinstance(content, str) else bytes(content)
+
+
+def digest_of(source: Source) -> str:
+    if isinstance(source, bytes):
+        return hashlib.sha256(source).hexdigest()
+    with source.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+@contextmanager
+def opened(source: Source, member: str | None) -> Iterator[Opened]:
+    """Whatever goes wrong while the stream is in use comes out as an InputError."""
+    try:
+        with ExitStack() as stack:
+            stream: IO[bytes] = io.BytesIO(source) if isinstance(source, bytes) else source.open("rb")
+            yield _unpacked(stack.enter_context(stream), member, stack)
+    except UnicodeError as error:
+        encoding = getattr(error, "encoding", "that encoding")
+        raise InputError(
+            f"Part of the file is not text in {encoding}. Save it as UTF-8, or name its encoding, such as cp1252."
+        ) from None
+    except (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError):
+        raise InputError(DAMAGED) from None
+    except OSError as error:
+        if error.filename is None:
+            raise InputError(DAMAGED) from None
+        raise InputError(f"Cannot open '{error.filename}': {error.strerror}. Check the path.") from None
+    except MemoryError:
+        raise InputError("The table does not fit in memory. Keep only the rows and columns that you need.") from None
+
+
+def _unpacked(packed: IO[bytes], member: str | None, stack: ExitStack) -> Opened:
+    stream, size = packed, packed.seek(0, io.SEEK_END)
+    members: tuple[str, ...] = ()
+    if _start(stream).startswith(b"\x1f\x8b"):
+        stream = cast(IO[bytes], stack.enter_context(gzip.GzipFile(fileobj=stream)))
+    elif _start(stream).startswith(b"PK\x03\x04"):
+        try:
+            archive = stack.enter_context(zipfile.ZipFile(stream))
+            if not {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
+                members = _members(archive, member)
+                stream = stack.enter_context(archive.open(members[0]))
+        except InputError:
+            raise
+        except (RuntimeError, ValueError):
+            raise InputError("The zip file is locked or packed in an unusual way. Unpack it first.") from None
+    start = _start(stream)
+    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return Opened(stream, "workbook", members, packed, size, stack)
+    return Opened(stream, "parquet" if start.startswith(b"PAR1\x15") else "text", members, packed, size, stack)
+
+
+def _start(stream: IO[bytes]) -> bytes:
+    stream.seek(0)
+    start = stream.read(8)
+    stream.seek(0)
+    return start
+
+
+def _members(archive: zipfile.ZipFile, chosen: str | None) -> tuple[str, ...]:
+    """The archive's files, the chosen or else the largest first, without those that macOS adds."""
+    files = sorted(archive.infolist(), key=lambda info: -info.file_size)
+    names = [f.filename for f in files if f.file_size and not PurePosixPath(f.filename).name.startswith(".")]
+    if not names:
+        raise InputError("The zip file is empty. Choose one that holds a table.")
+    if len(names) > 1 and chosen is not None and chosen not in names:
+        raise unknown("zipped file", chosen, names)
+    return tuple(sorted(names, key=lambda name: name != chosen))
+
+
+def count_lines(stream: IO[bytes]) -> int:
+    """One pass in flat memory, which stops at the limit on size."""
+    size = lines = 0
+    for piece in _pieces(stream):
+        size += len(piece)
+        check_bytes(size)
+        line_end = ord("\n" if b"\n" in piece else "\r")
+        lines += int(np.count_nonzero(np.frombuffer(piece, np.uint8) == line_end))
+    return lines
+
+
+def encoding_of(stream: IO[bytes]) -> str:
+    """Judged by the first piece that is not plain ASCII, since the rest reads the same in any encoding."""
+    piece = next((piece for piece in _pieces(stream) if not piece.isascii()), b"")
+    if len(piece) == _PIECE_BYTES:
+        # An even cut at a line end splits no character, in UTF-16 either.
+        piece = piece[: (max(piece.rfind(b"\n"), piece.rfind(b"\r")) + 1) // 2 * 2]
+    matches = charset_normalizer.from_bytes(piece, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False)
+    # Text in another encoding is almost never valid UTF-8, however odd the UTF-8 looks.
+    match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
+    if match is None:
+        raise InputError(f"{NOT_A_TABLE} If it is text, name its encoding, such as cp1252.")
+    return match.encoding
+
+
+def _pieces(stream: IO[bytes]) -> Iterator[bytes]:
+    stream.seek(0)
+    return iter(lambda: stream.read(_PIECE_BYTES), b"")

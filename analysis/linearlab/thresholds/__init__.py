@@ -1,0 +1,1 @@
+"""Threshold curves, rules, certification and calibration."""

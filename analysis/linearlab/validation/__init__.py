@@ -1,0 +1,1 @@
+"""Folds, and scores for rows that a model did not train on."""

@@ -1,0 +1,168 @@
+"""Scores for rows that the model did not train on, or the user's own scores."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from linearlab.design.editing import without
+from linearlab.design.problem import Problem, prepare
+from linearlab.design.request import read_request
+from linearlab.design.response import Response
+from linearlab.findings import Finding, InputError, counted, in_code, quoted, unknown
+from linearlab.fitting import Fit, fit_problem
+from linearlab.fitting.estimation import estimate, linear_predictors
+from linearlab.kernel.rows import Array
+from linearlab.kernel.threads import one_blas_thread
+from linearlab.model.decision import Policy
+from linearlab.preparation import Table, as_table
+from linearlab.saved import Data
+from linearlab.spec import Spec
+from linearlab.validation.folds import Folds, make_folds
+from linearlab.validation.refits import Progress, fold_probabilities
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """One entry for each scored row. `fit` is the model that the scores speak for; the user's own have none."""
+
+    table: Table = field(repr=False)
+    response: Response
+    positions: Array
+    event: Array
+    scores: Array
+    counts: Array | None = None
+    groups: Array | None = None
+    fit: Fit | None = None
+    # How the rows were held out, in words.
+    scheme: str = ""
+    findings: tuple[Finding, ...] = ()
+    score_name: str = "probability"
+    # -1 when the user's scores were negated so that high means positive.
+    sign: int = 1
+
+
+@one_blas_thread()
+def out_of_fold(
+    data: Data,
+    formula: str,
+    model: str = "logistic",
+    *,
+    folds: int = 5,
+    group: str | None = None,
+    time: str | None = None,
+    **options: Any,
+) -> pd.DataFrame:
+    """Each row's `probability` from a model that did not train on it, and its `fold`; empty where it has none.
+
+    Folds are stratified, unless they keep each `group` whole or run forward in `time`. The options are those of `fit`.
+    """
+    table, policy = as_table(data), Policy.of(folds=folds, group=group, time=time)
+    problem = prepare(table, without_group(table, Spec.of(formula, model=model, **options), group))
+    split = folds_of(table, problem, policy)
+    is_warm_start_useful = not (problem.spec.rebalance or problem.spec.method or model == "lda")
+    probability, fold = np.full((2, len(table.frame)), np.nan)
+    rows = slice(None) if problem.used is None else problem.used
+    probability[rows] = fold_probabilities(problem, split, estimate(problem) if is_warm_start_useful else None)
+    fold[rows] = split.number + 1 - split.scored[0]
+    fold[np.isnan(probability)] = np.nan
+    index = data.index if isinstance(data, pd.DataFrame) else table.frame.index
+    return pd.DataFrame({"probability": probability, "fold": fold}, index=index)
+
+
+@one_blas_thread()
+def held_out(fit: Fit, policy: Policy, progress: Progress = lambda done: None) -> HeldOut:
+    table, problem = fit.table, fit.problem
+    split = folds_of(table, problem, policy)
+    if policy.frozen:
+        fit = fit_problem(table, _training_problem(table, problem, split))
+        is_held = split.number == split.scored[0]
+        scores = np.where(is_held, fit.equation.mean(linear_predictors(fit.estimate, problem.rows))[0], np.nan)
+    else:
+        scores = fold_probabilities(problem, split, fit.estimate, progress)
+    scored, rows = np.flatnonzero(~np.isnan(scores)), problem.rows
+    positions = problem.positions[scored]
+    return HeldOut(
+        table,
+        problem.response,
+        positions,
+        rows.y[scored] == 1,
+        scores[scored],
+        None if rows.frequency is None else rows.frequency[scored].astype(np.int64),
+        _group_codes(table, policy, positions),
+        fit,
+        _scheme(policy, split),
+        split.findings,
+    )
+
+
+def own_scores(table: Table, spec: Spec, sign: int = 1) -> HeldOut:
+    """The Spec's one predictor, a column of numbers, taken as the score."""
+    problem = prepare(table, spec)
+    _require_two_classes(problem)
+    ((name, scores),) = problem.rows.numbers.items()
+    scored = table, problem.response, problem.positions, problem.rows.y == 1, sign * scores
+    return HeldOut(*scored, findings=problem.findings, score_name=name, sign=sign)
+
+
+def without_group(table: Table, spec: Spec, group: str | None) -> Spec:
+    """A group that is held out whole has no coefficient, so its column cannot be a predictor."""
+    if group is None or group not in (formula := read_request(table, spec).formula).predictors:
+        return spec
+    reference = {column: level for column, level in spec.reference.items() if column != group}
+    return spec.changed(formula=str(without(formula, [group])), reference=reference)
+
+
+def folds_of(table: Table, problem: Problem, policy: Policy) -> Folds:
+    _require_two_classes(problem)
+    if policy.group in problem.encoding.predictors:
+        raise InputError(f"'{policy.group}' keeps rows together, so it cannot also be a predictor. Leave it out.")
+    group, time = (
+        None if name is None else column_of(table, name).iloc[problem.positions] for name in (policy.group, policy.time)
+    )
+    return make_folds(problem.rows.y == 1, policy.folds, group=group, time=time, frozen=policy.frozen)
+
+
+def column_of(table: Table, name: str) -> pd.Series:
+    if name not in table.frame.columns:
+        raise unknown("column", name, table.frame.columns)
+    if name in table.unusable:
+        raise InputError(table.unusable[name])
+    return table.frame[name]
+
+
+def _training_problem(table: Table, problem: Problem, split: Folds) -> Problem:
+    index = np.flatnonzero(split.training(split.scored[0]))
+    used = np.zeros(len(table.frame), bool)
+    used[problem.positions[index]] = True
+    message = (
+        f"The model is trained on {counted(len(index), 'row')} and frozen; "
+        f"the other {problem.rows.size - len(index):,} are held out to choose its threshold."
+    )
+    findings = (*problem.findings, Finding("frozen", "info", message))
+    return replace(problem.trained_on(problem.rows.take(index)), used=used, findings=findings)
+
+
+def _group_codes(table: Table, policy: Policy, positions: Array) -> Array | None:
+    if policy.group is None:
+        return None
+    return pd.factorize(column_of(table, policy.group).iloc[positions], use_na_sentinel=False)[0]
+
+
+def _require_two_classes(problem: Problem) -> None:
+    response = problem.response
+    if not response.classes:
+        raise InputError("A threshold needs one two-class label a row. Use logistic regression or LDA, with no trials.")
+    if not response.is_binary:
+        raise InputError(
+            f"'{response.column}' has {len(response.classes)} classes ({quoted(response.classes)}), and a threshold "
+            f"needs two. Name the event{in_code('positive=')}."
+        )
+
+
+def _scheme(policy: Policy, split: Folds) -> str:
+    how = "one frozen model" if policy.frozen else counted(len(split.scored), "fold")
+    if policy.time:
+        return f"{how}, forward in '{policy.time}'"
+    return f"{how}, by '{policy.group}'" if policy.group else how
