@@ -5,14 +5,14 @@ from collections.abc import Callable
 import streamlit as st
 
 from pages.ui.data.assumptions import warn_of_missing_codes
-from pages.ui.form.sidebar import fit_of, opened_form, show_form
+from pages.ui.form.sidebar import opened_form, show_form, show_idle
 from pages.ui.frame import start
 from pages.ui.results.export_panel import export_panel
 from pages.ui.tabs import show_tabs
 from pages.ui.teaching import imbalance_ideas
 from pages.ui.text import explained_errors, show_findings, show_settings
 from pages.ui.workbench import sidebar
-from pages.ui.workbench.bench import Bench, column_bench, model_bench, model_policy
+from pages.ui.workbench.bench import Bench, column_bench, group_of, model_bench
 from pages.ui.workbench.panels import calibration_panel, headline, rebalancing_panel
 from pages.ui.workbench.saved import saved_model_panel
 from pages.ui.workbench.settings import settings_of
@@ -64,10 +64,10 @@ with explained_errors():
         form = opened_form("imbalance")
         with st.sidebar:
             sidebar.show_origin(form)
-            show_form(form, settings.splitters.get("group") if settings.split == "group" else None)
+            show_form(form, group_of(settings, form))
             sidebar.choose_folds(settings, form)
             sidebar.choose_adjustments(settings)
-        policy = model_policy(settings, form)
         with st.container():
-            bench = model_bench(settings, policy, fit_of(form, policy.group))
+            show_idle(form, group_of(settings, form))
+            bench = model_bench(settings, form)
         show_bench(bench)

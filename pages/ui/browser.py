@@ -47,6 +47,6 @@ def download_button(label: str, build: Callable[[], bytes | str], name: str, **o
         with explained_errors(), st.spinner(f"Preparing {literal(name)}…", show_time=True):
             content, token = build(), secrets.token_urlsafe(24)
             workspace().downloads[token] = content.encode() if isinstance(content, str) else content
-            _run(f"download-{label}", href=f"{DOWNLOADS.lstrip('/')}/{token}", download=name)
+            _run(options["key"], href=f"{DOWNLOADS.lstrip('/')}/{token}", download=name)
             return True
     return False

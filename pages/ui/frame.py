@@ -56,7 +56,7 @@ def start(page: str, title: str, inputs: Callable[[], object] = lambda: None) ->
         _toolbar(found, page)
     with bottom:
         if page not in _PURPOSES:
-            _table_in_use(found.project, page, prepared.table)
+            _table_in_use(found.project, page, prepared)
         elif not found.has_work:
             st.caption(_PURPOSES[page])
         _last_step(found)
@@ -68,7 +68,7 @@ def _toolbar(found: Workspace, page: str) -> None:
         "Undo": (-1, found.steps[found.at] if found.at else None),
         "Redo": (1, next(iter(found.steps[found.at + 1 :]), None)),
     }
-    with st.container(horizontal=True, vertical_alignment="center", width="content", gap="medium"):
+    with st.container(horizontal=True, vertical_alignment="center", width="content", gap="small"):
         for label, (steps, step) in moves.items():
             st.button(
                 label,
@@ -82,7 +82,7 @@ def _toolbar(found: Workspace, page: str) -> None:
             )
         _save_button(found, type="tertiary")
         if page == "data" and found.has_work and st.button("Close project", type="tertiary", icon=":material/close:"):
-            _close() if found.saved is found.steps[found.at].token else _confirm_closing()
+            _close() if found.is_saved else _confirm_closing()
 
 
 def _save_button(found: Workspace, **options: str) -> None:
@@ -94,9 +94,11 @@ def _save_button(found: Workspace, **options: str) -> None:
 
 @st.dialog("Close the project?")
 def _confirm_closing() -> None:
-    st.markdown("Its table and your work on it leave the server's memory. That cannot be undone, and it is not saved.")
+    found = workspace()
+    st.markdown("Its table and your work on it leave the server's memory, and that cannot be undone.")
     with st.container(horizontal=True):
-        if st.button("Close without saving", type="primary"):
+        _save_button(found, type="primary", key="save-before-closing")
+        if st.button("Close" if found.is_saved else "Close without saving", key="close"):
             _close()
         if st.button("Keep it open"):
             st.rerun()
@@ -110,12 +112,13 @@ def _close() -> None:
     st.rerun()
 
 
-def _table_in_use(project: Project, page: str, table: Table) -> None:
-    example = project.work(page).file.example
+def _table_in_use(project: Project, page: str, prepared: Prepared) -> None:
+    work, table = project.work(page), prepared.table
+    example, filters = work.file.example, {name: work.filters[name] for name in table.preparation.filters}
     parts = [f"On the example **{literal(example.title)}**" if example else f"On **{literal(table.name)}**"]
     if project.sheet:
         parts.append(f"sheet **{literal(project.sheet)}**")
-    if rules := [shortened(f"{name} is {rule}", 50) for name, rule in table.preparation.filters.items()]:
+    if rules := [shortened(f"{name} is {rule}", 50) for name, rule in filters.items()]:
         parts.append(f"{len(table.frame):,} rows where **{literal(' and '.join(rules))}**")
     if st.button(
         " · ".join([*parts, "change"]), key="table-in-use", type="tertiary", icon=":material/table:", wrap=True
@@ -145,6 +148,12 @@ def _show_notices(found: Workspace, page: str) -> None:
             if st.button("Go on with it"):
                 move_to(other)
                 st.rerun()
+    if st.session_state.pop("has_caught_up", False):
+        st.info(
+            "Another browser tab has changed this project, and this one has now caught up. If you had just changed "
+            "something here, do it again.",
+            icon=":material/sync:",
+        )
     if found.noticed_on not in (None, page):
         found.announce()
     if found.notices:

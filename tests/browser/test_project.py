@@ -112,3 +112,12 @@ def test_memory_comes_back_and_a_restart_is_announced(visit, serve, tmp_path):
         page.goto("about:blank")
     with serve(SERVE, ROOT) as dashboard.address:
         expect(dashboard.open(left).get_by_text("The work at this address is gone")).to_be_visible()
+
+
+def test_a_threshold_that_was_moved_just_before_a_click_is_kept(dashboard):
+    page = dashboard.open("/imbalance")
+    link = page.get_by_test_id("stTopNavLink").filter(has_text="Score").first.bounding_box()
+    page.get_by_role("slider", name="Threshold").press("PageDown")
+    moved = page.get_by_label("Type a value").input_value()
+    page.mouse.click(link["x"] + 20, link["y"] + 10)
+    expect(page.get_by_text(f"Logistic regression of intrusion, threshold {moved}")).to_be_visible()

@@ -170,3 +170,14 @@ def test_a_second_tab_on_the_same_work_does_not_act_on_an_old_screen(visitor, tr
     stale.set("Predictors", ["dose"])
     assert "Another browser tab has changed" in stale.words and stale.labelled("Formula").value == "weight ~ age"
     assert stale.set("Predictors", ["dose"]).labelled("Formula").value == "weight ~ dose"
+
+
+def test_a_threshold_set_by_hand_belongs_to_its_event(open_page):
+    page = open_page("imbalance").report(threshold=0.4, byHand=True).set("Event", "no")
+    assert not page.dial["byHand"] and "that you set for 'intrusion = yes' are kept" in page.words
+    assert page.set("Event", "yes").dial["threshold"] == 0.4
+
+
+def test_a_picker_says_when_it_replaces_a_mistyped_formula(open_page):
+    page = open_page("regression").set("Formula", "body_mass_g ~ (sex").set("Predictors", ["island"])
+    assert "replaces the formula body_mass_g ~ (sex" in page.words

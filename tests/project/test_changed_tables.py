@@ -137,3 +137,47 @@ def test_rows_keep_their_number_in_the_file_through_a_filter(trial):
     table.frame.loc[table.frame.patient == "P087", "dose"] = -1.0
     with pytest.raises(ll.InputError, match=r"first in row 87 \(patient P087\)"):
         ll.fit(table, "weight ~ age", weights="dose")
+
+
+@pytest.mark.parametrize("is_like_the_first", [True, False])
+def test_a_renamed_sheet_takes_its_work_along_and_leaves_the_others(visitor, trial, is_like_the_first):
+    second = trial[:90] if is_like_the_first else trial[["weight", "age"]][:90].assign(u=1, v=2, w=3)
+    visitor.upload(workbook(A=trial, B=second), "book.xlsx")
+    visitor.open("regression").set("Formula", "weight ~ dose")
+    visitor.open("data").set("Sheet", "B")
+    visitor.open("regression").set("Formula", "weight ~ age")
+    page = visitor.upload(workbook(A=trial, B2=second), "book.xlsx")
+    assert "The sheet 'B2' is open, in place of 'B'" in page.words and "no place" not in page.words
+    assert {name: work.drafts["regression"].formula for name, work in visitor.project.sheets.items()} == {
+        "A": "weight ~ dose",
+        "B2": "weight ~ age",
+    }
+    page = visitor.upload(workbook(A=trial, C=pd.DataFrame({"p": [1, 2], "q": [3, 5]})), "book.xlsx")
+    assert "Your work on the sheet 'B2' has no place" in page.words
+    assert visitor.open("regression").labelled("Formula").value == "weight ~ dose"
+
+
+def test_a_proposal_takes_in_a_column_once_its_gaps_are_filled(visitor, trial):
+    frame = trial[["dose", "weight"]]
+    visitor.upload(frame.assign(dose=frame.dose.mask(frame.index < 70)))
+    assert "'dose' (too many gaps)" in visitor.open("regression").words
+    visitor.upload(frame)
+    page = visitor.open("regression")
+    assert page.labelled("Formula").value == "weight ~ dose"
+    assert "now takes in 'dose'" in page.words and "too many gaps" not in page.words
+
+
+def test_work_on_an_example_that_goes_out_of_sight_is_named_and_kept(visitor, trial):
+    visitor.open("logistic").set("Formula", "vote ~ age")
+    assert "Your work on 'election.csv' is kept" in visitor.edit("year", **{"Keep rows from": 2008.0}).words
+    assert "Your work on 'penguins.csv' is kept" in visitor.upload(trial).words
+    visitor.open("data").set("Or open an example", "1996 US election")
+    assert visitor.open("logistic").labelled("Formula").value == "vote ~ age"
+
+
+def test_a_class_that_returns_is_not_merged_into_the_rest(visitor, trial):
+    visitor.upload(trial)
+    visitor.edit("arm", **{"Keep only the rows with": ["a", "b"]})
+    visitor.open("lda").set("Response", "arm")
+    visitor.edit("arm", **{"Keep only the rows with": []})
+    assert visitor.model("lda").response.classes == ("a", "b", "c")

@@ -104,7 +104,7 @@ def test_closing_frees_the_work_and_asks_first_unless_it_is_saved(visitor):
     page = visitor.upload(numbers(0))
     table = weakref.ref(visitor.table)
     assert "cannot be undone" in page.click("Close project").words and table()
-    page.download("Save project")
+    page.run().download("Save project")
     page.click("Close project")
     gc.collect()
     assert "Penguins" in page.words and "is gone" not in page.words

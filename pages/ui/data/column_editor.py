@@ -32,6 +32,8 @@ def edit_column(table: Table, profiles: Sequence[Profile]) -> None:
     # The form offers the labels from before any filter or pooling, so that those can be revised.
     whole = preparation_of("data").whole
     _form(project().work("data"), column if whole is table else _profile_of(whole, name))
+    if name in project().work("data").pooled and name not in table.preparation.pooled:
+        st.caption("No label is pooled, as none is that rare.")
 
 
 def _profile_of(table: Table, name: str) -> Profile:

@@ -2,8 +2,10 @@
 
 import io
 from pathlib import PurePath
+from typing import Any
 
 import numpy as np
+import pandas as pd
 import streamlit as st
 
 from linearlab.findings import counted
@@ -26,9 +28,15 @@ def show_rows(table: Table) -> None:
         download_button(
             f"Download {'all ' * (rows > 1)}{counted(rows, 'row')}", lambda: _csv(table), name, key="download-rows"
         )
-    digits = {name: st.column_config.NumberColumn(format="plain") for name in first.select_dtypes("floating")}
+    digits = {str(name): _format(column) for name, column in first.select_dtypes("floating").items()}
     with st.container(key="partial-rows"):
         st.dataframe(first, height=min(40 + 35 * len(first), 560), placeholder="–", column_config=digits)
+
+
+def _format(column: pd.Series) -> Any:
+    """The plain format shows every digit, but only up to 20 decimal places."""
+    sizes = column[column != 0].abs()
+    return st.column_config.NumberColumn(format="%.9e" if ((sizes < 1e-10) | (sizes > 1e15)).any() else "plain")
 
 
 def _csv(table: Table) -> bytes:

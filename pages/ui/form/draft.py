@@ -78,7 +78,10 @@ class Form:
         if named is None:
             if len(self.classes) == 2 and self.draft.reference.get(self.response) in self.classes:
                 return next(label for label in self.classes if label != self.draft.reference[self.response])
-            return usual_event(self.table, self.response) if self.needs_event else None
+            if not self.needs_event:
+                return None
+            recorded = None if self.draft.usual_event is None else spelt_as_in(self.draft.usual_event, self.classes)
+            return recorded if recorded in self.classes else usual_event(self.table, self.response)
         return spelt_as_in(named, self.classes)
 
     @property
@@ -164,7 +167,10 @@ class Form:
         return replace(self, notices=(*self.notices, notice))
 
     def edited(self, change: Callable[..., Formula], *arguments: Any) -> Self:
-        return self.with_formula(str(change(self.formula, *arguments)))
+        form = self.with_formula(str(change(self.formula, *arguments)))
+        if self._read(self.draft.formula):
+            return form
+        return form.noting(f"This replaces the formula {self.draft.formula}, which had a mistake. Undo brings it back.")
 
     def with_formula(self, text: str) -> Self:
         """Typing a response entails the same as picking it."""
@@ -179,7 +185,7 @@ class Form:
 
     def with_response(self, column: str) -> Self:
         response = replace(self.formula.response, column=column)
-        return self.with_formula(str(replace(editing.without(self.formula, [column]), response=response)))
+        return self.edited(lambda formula: replace(editing.without(formula, [column]), response=response))
 
     def with_family(self, family: str) -> Self:
         """An exposure multiplies a count or a total. It leaves with those families, and comes back with them."""
@@ -202,8 +208,7 @@ class Form:
         return self.changed(reference={name: level for name, level in levels.items() if level is not None})
 
     def with_event_named(self) -> Self:
-        """The usual event is the rarer class, which other rows could change."""
-        return self.changed(positive=self.event) if self.draft.positive is None else self
+        return self.changed(usual_event=self.event) if self.draft.positive is None else self
 
     def _for_new_response(self, old: str | None) -> Self:
         form, draft, column = self, self.draft, self.response
@@ -214,7 +219,7 @@ class Form:
             form = form._with_suitable_family(old)
         if isinstance(draft.priors, dict):
             form = form.changed(priors=None).noting("The priors were for other classes, and now follow the data.")
-        return form.changed(positive=None).with_event_named()
+        return form.changed(positive=None, usual_event=None).with_event_named()
 
     def _with_suitable_family(self, old: str | None) -> Self:
         draft, suitable = self.draft, families_for(self.table, self.response)

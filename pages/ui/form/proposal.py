@@ -3,8 +3,9 @@
 from contextlib import suppress
 from dataclasses import replace
 
+from linearlab.design import editing
 from linearlab.design.request import read_request
-from linearlab.findings import InputError
+from linearlab.findings import InputError, quoted
 from linearlab.fitting import proposals
 from linearlab.preparation import Table
 from pages.ui.examples import Example
@@ -45,6 +46,20 @@ def explaining(page: str, table: Table, response: str, trials: str | None = None
     form = Form(page, table, Draft.of("", model=model, trials=trials))
     form = form.with_formula(proposals.additive_formula(response, [name for name in predictors if name != trials]))
     return replace(form.changed(left_out=left_out), notices=())
+
+
+def brought_up_to_date(form: Form) -> Form:
+    """A proposal takes in the columns that no longer have a reason to be left out. It never loses one."""
+    left_out = [name for names in form.draft.left_out.values() for name in names]
+    if not left_out or form.response not in form.columns:
+        return form
+    fresh = explaining(form.page, form.table, form.response, form.draft.trials)
+    regained = [name for name in fresh.formula.predictors if name in left_out]
+    reasons = {why: [name for name in names if name in left_out] for why, names in fresh.draft.left_out.items()}
+    if regained:
+        form = form.edited(editing.with_predictors, [*form.formula.predictors, *regained])
+        form = form.noting(f"The proposed model now takes in {quoted(regained)}, which it had to leave out before.")
+    return form.changed(left_out={why: names for why, names in reasons.items() if names})
 
 
 def has_numbers_in_doubt(table: Table) -> bool:

@@ -21,7 +21,7 @@ from pages.ui.form.no_response import explain_no_proposal
 from pages.ui.form.options import column_roles, method_and_errors
 from pages.ui.form.proposal import NoProposal
 from pages.ui.form.state import fitted, form_of, note_visit, resolved
-from pages.ui.project.session import current_table
+from pages.ui.project.session import current_table, workspace
 from pages.ui.text import literal
 
 _MODELS = {"glm": FAMILY_NAMES, "imbalance": {"logistic": "Logistic regression", "lda": "LDA"}}
@@ -47,6 +47,9 @@ def opened_form(page: str, offers_model: bool = True) -> Form:
         explain_no_proposal(page, current_table(page))
         st.stop()
     note_visit(form, offers_model)
+    if form.notices:
+        workspace().announce(*workspace().notices, *form.notices)
+        st.rerun()
     return form
 
 
@@ -55,16 +58,14 @@ def fit_from_form(page: str) -> Fit:
     form = opened_form(page)
     with st.sidebar:
         show_form(form)
-    return fit_of(form)
-
-
-def fit_of(form: Form, group: str | None = None) -> Fit:
-    """The form's fit, after a warning of any choice that it does not use."""
     with st.container():
-        found = resolved(form, group)
-        if found.idle:
-            st.warning(literal(f"Not in use: {'; '.join(found.idle)}."), icon=":material/warning:")
-        return fitted(form.table, found.spec)
+        show_idle(form)
+        return fitted(form.table, resolved(form).spec)
+
+
+def show_idle(form: Form, group: str | None = None) -> None:
+    if idle := resolved(form, group).idle:
+        st.warning(literal(f"Not in use: {'; '.join(idle)}."), icon=":material/warning:")
 
 
 def show_form(form: Form, group: str | None = None) -> None:
@@ -131,7 +132,7 @@ def _response_scale(form: Form, fields: Fields) -> None:
 def _with_scale(form: Form, scale: str) -> Form:
     response = Variable(form.response, "log" if scale == "log(y)" else "")
     if response != form.formula.response:
-        form = form.with_formula(str(replace(form.formula, response=response)))
+        form = form.edited(lambda formula: replace(formula, response=response))
     return form.changed(link="log" if scale == "Log link" else None)
 
 

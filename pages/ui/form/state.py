@@ -1,7 +1,7 @@
 """Each page's Draft in the Project: reading it, changing it, and the fit that it stands for."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -13,7 +13,7 @@ from linearlab.preparation import Table
 from linearlab.spec import Label, Spec
 from linearlab.validation.held_out import without_group
 from pages.ui.form.draft import Form, draft_of
-from pages.ui.form.proposal import has_numbers_in_doubt, proposed
+from pages.ui.form.proposal import brought_up_to_date, has_numbers_in_doubt, proposed
 from pages.ui.project.record import PAGE_NAMES, Project, Work
 from pages.ui.project.session import current_table, edit, is_behind, project, remember, workspace
 
@@ -24,14 +24,17 @@ def form_of(page: str) -> Form:
     draft = work.drafts.get(page) or remember(
         (table.digest, "proposal", page), partial(proposed, page, table, work.file.example)
     )
-    return Form(page, table, draft)
+    form = Form(page, table, draft)
+    if draft.origin == "proposal" and page in work.drafts:
+        return remember((table.digest, "proposal", page, draft), partial(brought_up_to_date, form))
+    return form
 
 
 def note_visit(form: Form, offers_model: bool = True) -> None:
     """Once seen, a proposal stays through filters and corrected files, unless it awaits an answer about the numbers."""
     now, page = project(), form.page
     work = now.work(page)
-    if page not in work.drafts and not has_numbers_in_doubt(form.table):
+    if work.drafts.get(page) != form.draft and (page in work.drafts or not has_numbers_in_doubt(form.table)):
         now = now.with_work(work.with_draft(page, form.draft))
     if offers_model and now.visited[-1:] != (page,):
         is_same_model = form.draft.origin == "logistic" == now.edited
@@ -43,7 +46,7 @@ def note_visit(form: Form, offers_model: bool = True) -> None:
 def change_form(page: str, label: str, action: Callable[..., Form], *arguments: Any) -> None:
     """For a callback: apply `action` to the form as it is by then."""
     if not is_behind():
-        set_form(action(form_of(page), *arguments), f"{label} on {PAGE_NAMES[page]}")
+        set_form(action(replace(form_of(page), notices=()), *arguments), f"{label} on {PAGE_NAMES[page]}")
 
 
 def set_form(form: Form, step: str) -> None:

@@ -1,5 +1,6 @@
 """Opening a table, a sheet or a project file, and what becomes of the work so far."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -21,6 +22,7 @@ OPTION_NAMES = {
     "ragged": "Rows of the wrong length",
 }
 
+_MOST_SHEETS_TRIED = 5
 Outcome = tuple[str, Project, list[str]]
 
 
@@ -62,8 +64,7 @@ def fulfil(workspace: Workspace) -> None:
         try:
             step, project, notices = _opened(workspace, asked)
             if workspace.request is asked:
-                workspace.commit(step, project)
-                workspace.announce(*notices)
+                workspace.commit(step, project, notices)
         except InputError as error:
             failed = replace(asked, error=str(error), fixes=error.fixes if isinstance(error, RaggedRows) else ())
         except (KeyError, StopIteration):
@@ -84,17 +85,16 @@ def _opened(workspace: Workspace, asked: Request) -> Outcome:
         return f"Open {file.name}", opened, ["Undo brings back the work that was open."] * workspace.has_choices
     if asked.options is not None and file == project.work("data").file:
         return _read_again(workspace, asked.options)
-    if file.is_example and file.name in project.stand_ins and not project.own:
-        return f"Open {file.name}", project.adopting(project.stand_ins[file.name]), []
     step = f"Open {file.name}"
+    if file.is_example and file.name in project.examples:
+        return step, project.opening({"": project.examples[file.name]}), []
     if project.own and (carried := _carried(workspace, project.own, asked)):
         return step, *carried
     work = Work(file=file, reading=Preparation.of(**asked.options or {}))
-    sheet = _sheet_of(prepared(workspace, work).whole)
-    scoring = project.scoring if project.scoring.choice == "loaded" else project.scoring.changed(choice=None)
-    left = sorted({each.file.name for each in (project.sheets or project.stand_ins).values() if each.has_choices})
+    opened = project.opening({_sheet_of(prepared(workspace, work).whole): work})
+    left = {each.file.name for each in project.sheets.values() if each.has_choices and not each.file.is_example}
     notice = f"This is another table, so the pages start afresh. Undo brings back your work on {quoted(left)}."
-    return step, Project(sheets={sheet: work}, sheet=sheet, scoring=scoring), [notice] * bool(left)
+    return step, opened, [notice] * bool(left)
 
 
 def _read_again(workspace: Workspace, options: dict[str, Any]) -> Outcome:
@@ -118,38 +118,58 @@ def _read_again(workspace: Workspace, options: dict[str, Any]) -> Outcome:
 
 
 def _carried(workspace: Workspace, old: Work, asked: Request) -> tuple[Project, list[str]] | None:
-    """The work so far on the new file, if that is a version of the same table."""
-    project = workspace.project
-    before = set(prepared(workspace, old).whole.frame)
-    as_before = layout_of(old.reading) | ({"sheet": project.sheet} if project.sheet else {})
-    tries: list[dict[str, Any]] = (
-        [asked.options] if asked.options is not None else [as_before, {}] if as_before else [{}]
-    )
-    for options in tries:
-        work, table = _laid_out(old.changed(file=asked.file), options), None
-        try:
-            table = prepared(workspace, work).whole
-        except InputError:
-            if options is tries[-1]:
-                raise
-        if table and _are_alike(before, table):
-            break
+    """The work so far on the new file, if that is a version of the same table or has one of its sheets."""
+    project, file = workspace.project, asked.file
+    work, table = _successor(workspace, old, asked)
+    sheets = {name: each.changed(file=file) for name, each in project.sheets.items() if name in table.sheets}
+    if work:
+        sheet = _sheet_of(table)
+        sheets = {name: each for name, each in sheets.items() if name != project.sheet} | {sheet: work}
+    elif others := [name for name in sheets if name != project.sheet]:
+        sheet = others[0]
+        sheets = {name: sheets[name].reading_with(sheet=name) for name in others}
+        prepared(workspace, sheets[sheet])
     else:
         return None
-    sheet = _sheet_of(table)
-    others = {name: each for name, each in project.sheets.items() if name != project.sheet}
-    sheets = {name: each.changed(file=asked.file) for name, each in others.items() if name in table.sheets}
-    given = {name: OPTION_NAMES[name].partition(" (")[0] for name in as_before if name != "sheet"}
-    same = [label for name, label in given.items() if options.get(name) == as_before[name]]
+    before, after = (layout_of(each.reading) if work else {} for each in (old, work or old))
+    given = {name: OPTION_NAMES[name].partition(" (")[0] for name in before if name != "sheet"}
+    same = [label for name, label in given.items() if after.get(name) == before[name]]
     dropped = [label for label in given.values() if label not in same]
-    gone = [name for name, each in others.items() if name not in sheets.keys() - {sheet} and each.has_choices]
+    placed = {*sheets, *[project.sheet] * bool(work)}
+    gone = [name for name, each in project.sheets.items() if name not in placed and each.has_choices]
     notices = {
-        f"Your choices now apply to the new {asked.file.name}.": old.has_choices,
+        f"Your choices now apply to the new {file.name}.": any(each.has_choices for each in project.sheets.values()),
+        f"The sheet '{sheet}' is open, in place of '{project.sheet}'.": sheet and project.sheet not in ("", sheet),
         f"It is read with your earlier {quoted(same)}; Reading options can change that.": same,
         f"Your earlier {quoted(dropped)} did not suit it, and no longer apply.": dropped,
         f"Your work on the sheet {quoted(gone)} has no place in it. Undo brings that back.": gone,
     }
-    return project.changed(sheets=sheets | {sheet: work}, sheet=sheet), [text for text, due in notices.items() if due]
+    return project.changed(sheets=sheets, sheet=sheet), [text for text, is_due in notices.items() if is_due]
+
+
+def _successor(workspace: Workspace, old: Work, asked: Request) -> tuple[Work | None, Table]:
+    """The old work on the new file's table that is like the old one, and that table; or else None, and any table."""
+    project, before = workspace.project, set(prepared(workspace, old).whole.frame)
+    layout = {name: value for name, value in layout_of(old.reading).items() if name != "sheet"}
+
+    def on(sheet: str | None) -> tuple[Work, Table] | None:
+        tries: list[dict[str, Any]] = [asked.options] if asked.options is not None else [layout, {}] if layout else [{}]
+        for options in tries:
+            work = _laid_out(old.changed(file=asked.file), {"sheet": sheet} | options)
+            with suppress(InputError):
+                table = prepared(workspace, work).whole
+                is_free = _sheet_of(table) in ("", project.sheet) or _sheet_of(table) not in project.sheets
+                if is_free and _are_alike(before, table, asked.file.name == old.file.name):
+                    return work, table
+        return None
+
+    if found := on(project.sheet or None):
+        return found
+    plain = prepared(workspace, Work(file=asked.file, reading=Preparation.of(**asked.options or {}))).whole
+    new_sheets: list[str | None] = [name for name in plain.sheets if name not in project.sheets]
+    if not plain.sheets[1:]:
+        new_sheets = [None] * bool(project.sheet)
+    return next(filter(None, map(on, new_sheets[:_MOST_SHEETS_TRIED])), (None, plain))
 
 
 def _laid_out(work: Work, options: dict[str, Any]) -> Work:
@@ -161,6 +181,6 @@ def _sheet_of(table: Table) -> str:
     return table.sheets[0] if table.sheets[1:] else ""
 
 
-def _are_alike(columns: set[str], table: Table) -> bool:
-    """Whether most of the narrower table's columns are in the other."""
-    return 2 * len(columns & set(table.frame)) > min(len(columns), table.frame.shape[1])
+def _are_alike(columns: set[str], table: Table, has_same_name: bool = False) -> bool:
+    """Whether most of the narrower table's columns are in the other; under one name, half will do."""
+    return 2 * len(columns & set(table.frame)) + has_same_name > min(len(columns), table.frame.shape[1])

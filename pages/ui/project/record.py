@@ -49,6 +49,8 @@ class Draft(SpecFields):
     left_out: dict[str, tuple[str, ...]] = {}
     # An exposure that was taken off for a family of amounts, to return with a family of counts.
     idle_exposure: str | None = None
+    # The event when none is chosen. It is recorded, since other rows could make the other class the rarer.
+    usual_event: Label | None = None
 
 
 class Mark(Part):
@@ -87,7 +89,7 @@ class Workbench(Part):
     split: Literal["group", "time"] | None = None
     splitters: dict[Literal["group", "time"], str] = {}
     compared_ratio: FiniteFloat = Field(1.0, gt=0)
-    # By the units that they are in: "" for a model's probabilities, or else the score column and its sign.
+    # By the units that they are in: the event, and for the visitor's own scores also the column and its sign.
     marks: dict[str, Marks] = {}
 
 
@@ -137,11 +139,14 @@ class Scoring(Part):
 
 
 class Project(Part):
-    """`sheets` is the work on the visitor's file, under "" if it has one table. Until then, examples stand in."""
+    """`sheets` is the work on the open file, under "" if it has one table. `examples` is the work on other examples.
+
+    Until a file is opened, each page shows the example that suits it.
+    """
 
     sheets: dict[str, Work] = {}
     sheet: str = ""
-    stand_ins: dict[str, Work] = {}
+    examples: dict[str, Work] = {}
     visited: tuple[Page, ...] = ()
     edited: Page | None = None
     scoring: Scoring = Scoring()
@@ -152,7 +157,7 @@ class Project(Part):
             raise ValueError("the open sheet is not among the sheets")
         if self.scoring.choice == "loaded" and not self.scoring.model:
             raise ValueError("the model to score with is missing")
-        if any(name != work.file.name for name, work in self.stand_ins.items()):
+        if any(name != work.file.name for name, work in self.examples.items()):
             raise ValueError("an example is under another's name")
         return self
 
@@ -161,8 +166,13 @@ class Project(Part):
         return self.sheets.get(self.sheet)
 
     @property
+    def hidden_examples(self) -> set[str]:
+        """The examples with work on them that no page is showing."""
+        return {name for name, work in self.examples.items() if self.own and work.has_choices}
+
+    @property
     def files(self) -> set[File]:
-        works = [*self.sheets.values(), *self.stand_ins.values()]
+        works = [*self.sheets.values(), *self.examples.values()]
         return {work.file for work in works} | {file for file in (self.scoring.model, self.scoring.file) if file}
 
     def work(self, page: str) -> Work:
@@ -170,7 +180,7 @@ class Project(Part):
         if self.own:
             return self.own
         example = default_example(page)
-        work = self.stand_ins.get(example.file) or Work(file=File.of(example))
+        work = self.examples.get(example.file) or Work(file=File.of(example))
         if page == "imbalance" and not work.has_choices:
             logistic = self.work("logistic")
             return logistic if logistic.origin("imbalance") != "proposal" else work
@@ -179,11 +189,24 @@ class Project(Part):
     def with_work(self, work: Work) -> Self:
         if self.own:
             return self.changed(sheets=self.sheets | {self.sheet: work})
-        return self.changed(stand_ins=self.stand_ins | {work.file.name: work})
+        return self.changed(examples=self.examples | {work.file.name: work})
 
     def adopting(self, work: Work) -> Self:
         """The same, but an example that stood in becomes the table of every page."""
-        return self.with_work(work) if self.own else self.changed(sheets={"": work}, sheet="")
+        return self.with_work(work) if self.own else self.opening({"": work})
+
+    def opening(self, sheets: dict[str, Work]) -> Self:
+        """With another table on every page. Work on examples is kept for when they are opened again."""
+        works = [*self.examples.values(), *self.sheets.values()]
+        opened = {work.file for work in sheets.values()}
+        kept = {w.file.name: w for w in works if w.file.is_example and w.has_choices and w.file not in opened}
+        scoring = self.scoring if self.scoring.choice == "loaded" else self.scoring.changed(choice=None)
+        # Score keeps the pages that were showing this same table.
+        visited = tuple(page for page in self.visited if self.work(page).file in opened)
+        edited = self.edited if self.edited in visited else None
+        return type(self)(
+            sheets=sheets, sheet=next(iter(sheets)), examples=kept, visited=visited, edited=edited, scoring=scoring
+        )
 
     def with_scoring(self, **fields: Any) -> Self:
         return self.changed(scoring=self.scoring.changed(**fields))

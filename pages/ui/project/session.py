@@ -16,7 +16,6 @@ from pages.ui.project.workspace import Workspace
 T = TypeVar("T")
 COOKIE = "linearlab"
 MOST_RESULTS = 48
-_CHANGED_ELSEWHERE = "Another browser tab has changed this project, so your last action here was not taken."
 
 
 def browser() -> str:
@@ -37,8 +36,7 @@ def workspace() -> Workspace:
         found.is_lost = state["is_behind"] = state["had_work"]
         move_to(found)
     elif state.setdefault("revision", found.revision) != found.revision:
-        state.update(revision=found.revision, is_behind=True)
-        found.announce(_CHANGED_ELSEWHERE)
+        state.update(revision=found.revision, is_behind=True, has_caught_up=True)
     return found
 
 

@@ -7,6 +7,7 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from linearlab.findings import quoted
 from pages.ui.examples import EXAMPLES
 from pages.ui.project.record import File, Project
 
@@ -70,12 +71,22 @@ class Workspace:
     @property
     def has_choices(self) -> bool:
         project = self.project
-        return bool(project.own or any(work.has_choices for work in project.stand_ins.values()))
+        return bool(project.own or any(work.has_choices for work in project.examples.values()))
+
+    @property
+    def is_saved(self) -> bool:
+        return self.saved is self.steps[self.at].token
 
     def commit(self, name: str, project: Project, notices: Iterable[str] = ()) -> None:
         """Take a step that can be undone."""
         if project == self.project:
+            self.announce(*notices)
             return
+        if hidden := sorted(project.hidden_examples - self.project.hidden_examples):
+            notices = [
+                *notices,
+                f"Every page now shows this table. Your work on {quoted(hidden)} is kept: open that example to go on.",
+            ]
         before, steps = self.project, [*self.steps[: self.at + 1], Step(name, project)][-MOST_STEPS:]
         while len(_uploads(step.project for step in steps) - _uploads([project])) > MOST_EARLIER_FILES:
             del steps[0]

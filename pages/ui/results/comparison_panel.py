@@ -35,7 +35,8 @@ def comparison_panel(page: str, fit: Fit) -> None:
     pins = project().work(page).pins
     is_full = len(pins) >= MOST_PINS
     help = f"At most {MOST_PINS} fits can be pinned. Remove one first." if is_full else None
-    if st.button("Pin this fit", disabled=is_full or fit.spec in pins, help=help, icon=":material/push_pin:"):
+    # It stays enabled for a pinned fit, as the click may also be what enters a newly typed formula.
+    if st.button("Pin this fit", disabled=is_full, help=help, icon=":material/push_pin:") and fit.spec not in pins:
         _set_pins(page, "Pin a fit", (*pins, fit.spec))
     pinned = [_refitted(fit, spec) for spec in pins]
     compared = {

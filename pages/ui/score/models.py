@@ -12,7 +12,7 @@ from pages.ui.examples import PENGUINS
 from pages.ui.form.state import fitted, form_of, resolved
 from pages.ui.project.record import PAGE_NAMES
 from pages.ui.project.session import project
-from pages.ui.workbench.bench import Bench, model_bench, model_policy
+from pages.ui.workbench.bench import Bench, model_bench
 from pages.ui.workbench.saved import Loaded, loaded_model
 from pages.ui.workbench.settings import settings_of
 
@@ -36,7 +36,9 @@ def offered_models() -> list[str]:
     """The visitor's choice first, then the page that they last changed, then those that they only looked at."""
     now = project()
     places = [now.scoring.choice, now.edited, *reversed(now.visited), now.scoring.model and "loaded"]
-    return [place for place in dict.fromkeys(places) if isinstance(place, str)]
+    offered = [place for place in dict.fromkeys(places) if isinstance(place, str)]
+    is_off_show = bool(settings_of().source) and now.scoring.choice != "imbalance"
+    return sorted(offered, key=lambda place: is_off_show and place == "imbalance")
 
 
 def chosen_model(place: str | None) -> Chosen:
@@ -51,12 +53,12 @@ def chosen_model(place: str | None) -> Chosen:
 
 
 def _fitted_on(page: str) -> Chosen:
-    form, bench = form_of(page), None
-    if page == "imbalance":
-        policy = model_policy(settings_of(), form)
-        bench = model_bench(settings_of(), policy, fitted(form.table, resolved(form, policy.group).spec))
+    form = form_of(page)
+    bench = model_bench(settings_of(), form) if page == "imbalance" else None
     fit = bench.decided if bench else fitted(form.table, resolved(form).spec)
     origin = f"From {PAGE_NAMES[page]}, fitted to {fit.statistics['n']:,.0f} rows of {form.table.name}"
+    if bench and bench.settings.source:
+        origin += ". Imbalance now shows other scores than this model's, and those cannot be applied to a new file"
     return Chosen(fit.model, origin, page, bench)
 
 

@@ -1,9 +1,11 @@
 """Puts a loaded model's preparation, form and threshold settings on the visitor's table, when they ask for that."""
 
+from collections.abc import Mapping
+
 import streamlit as st
 
 from linearlab.findings import quoted
-from linearlab.preparation import Filter
+from linearlab.preparation import Filter, Table
 from linearlab.reading.preparation import POOLED_LABEL
 from linearlab.saved import Model
 from pages.ui.form.draft import Form, draft_of, page_of
@@ -25,27 +27,31 @@ def offer_refit(loaded: Loaded) -> None:
         return
     if st.button(f"Refit it on {literal(table.name)}", icon=":material/arrow_forward:", type="tertiary"):
         before, form = project().work(page), Form(page, table, draft_of(spec))
-        work = with_form(_prepared_like(model, before), form)
+        work = with_form(_prepared_like(model, before, table), form)
         notices = [*replaced_notices(before, form), *_changed_choices(before, work)]
         if page == "imbalance" and policy:
-            work = work.changed(workbench=with_policy(work.workbench, policy))
+            work = work.changed(workbench=with_policy(work.workbench, policy, model.response))
             notices.append("The threshold settings are the saved model's.")
         edit(f"Refit {loaded.file.name}", lambda now: now.adopting(work).changed(edited=page), notices)
         st.switch_page(f"pages/{page}.py")
 
 
-def _prepared_like(model: Model, work: Work) -> Work:
+def _prepared_like(model: Model, work: Work, table: Table) -> Work:
     """The rows and values are the model's. The layout is this file's own."""
     saved = model.preparation
+    pooled: Mapping[str, object] = saved.pooled
     filters = {
         name: Filter(labels=(*(label for label in rule.labels if label != POOLED_LABEL), *saved.pooled[name]))
         if rule.labels and POOLED_LABEL in rule.labels and name in saved.pooled
         else rule
         for name, rule in saved.filters.items()
     }
+    if (saved.filters, saved.pooled) == (table.preparation.filters, table.preparation.pooled):
+        filters = {name: work.filters[name] for name in saved.filters}
+        pooled = {name: work.pooled[name] for name in saved.pooled}
     answers = {name: getattr(work.reading, name) or getattr(saved, name) for name in ("decimal", "date_order")}
     work = work.reading_with(types=saved.types, missing_codes=saved.missing_codes, **answers)
-    return work.changed(filters=filters, pooled=saved.pooled)
+    return work.changed(filters=filters, pooled=pooled)
 
 
 def _changed_choices(before: Work, after: Work) -> list[str]:

@@ -48,10 +48,13 @@ class Dial {
     this.slider = root.querySelector("input[type=range]");
     this.typed = root.querySelector("input[type=text]");
     this.slider.oninput = () => this.move(this.data.stops.threshold[this.slider.valueAsNumber]);
-    this.slider.onchange = () => this.report(150);
-    this.slider.onpointerdown = () => clearTimeout(this.timer);
-    // A drag that ends where it began fires no change, though it may have put off a report.
-    this.slider.onpointerup = () => this.awaited && this.report(150);
+    // Keys repeat, so their report waits a moment; but never past a click elsewhere, which could outrun it.
+    this.slider.onchange = () => this.report(this.isKeyed ? 150 : 0);
+    this.slider.addEventListener("keydown", () => (this.isKeyed = true));
+    this.slider.addEventListener("pointerdown", () => (this.isKeyed = false));
+    this.slider.addEventListener("blur", () => this.timer && this.report());
+    // A drag that ends where it began fires no change.
+    this.slider.addEventListener("pointerup", () => this.awaited === "unreported" && this.report());
     this.typed.onchange = () => this.type(this.typed.value.trim());
     this.typed.onfocus = () => this.typed.select();
     root.querySelector(".dial-pin").onclick = () => this.pin();
@@ -116,7 +119,12 @@ class Dial {
   report(delay = 0) {
     clearTimeout(this.timer);
     const report = (this.awaited = `${Date.now()}-${Math.random()}`);
-    this.timer = setTimeout(() => this.setStateValue("view", { ...this.view, report }), delay);
+    const send = () => {
+      this.timer = null;
+      this.setStateValue("view", { ...this.view, report });
+    };
+    if (delay) this.timer = setTimeout(send, delay);
+    else send();
   }
 
   text(name, stop) {

@@ -21,11 +21,12 @@ from linearlab.thresholds.study import Study
 from linearlab.validation.held_out import HeldOut, own_scores
 from linearlab.validation.refits import Progress
 from pages.ui.form.draft import Form
+from pages.ui.form.state import fitted, resolved
 from pages.ui.project.record import Mark, Marks, OwnScore, Workbench
 from pages.ui.project.session import remember
 from pages.ui.threshold_control import Position
 from pages.ui.threshold_control.dial import Dial
-from pages.ui.workbench.settings import policy_of
+from pages.ui.workbench.settings import policy_of, units_of
 
 _MANY_ROWS = 50_000
 Key = tuple[Hashable, ...]
@@ -58,7 +59,8 @@ class Bench:
 
     @property
     def units(self) -> str:
-        return "" if self.fit else f"{self.held.sign:+} {self.held.score_name}"
+        held = self.held
+        return units_of(held.response) + ("" if self.fit else f" by {'-' * (held.sign < 0)}{held.score_name}")
 
     @property
     def marks(self) -> Marks:
@@ -118,16 +120,17 @@ class Bench:
         return remember(key, lambda: Study(self.held, policy))
 
 
-def model_policy(settings: Workbench, form: Form) -> Policy:
-    """Clusters stay whole, even in a fit that has no errors to cluster."""
+def group_of(settings: Workbench, form: Form) -> str | None:
+    """The column whose groups are held out whole. Clusters are, even in a fit that has no errors to cluster."""
+    return {None: form.draft.cluster, "group": settings.splitters.get("group")}.get(settings.split)
+
+
+def model_bench(settings: Workbench, form: Form) -> Bench:
     if settings.split and settings.split not in settings.splitters:
         raise InputError(f"No column is chosen as the {settings.split}. Choose one, or hold rows out at random.")
-    policy = policy_of(settings, form.table)
-    return policy if settings.split else policy.changed(group=form.draft.cluster)
-
-
-def model_bench(settings: Workbench, policy: Policy, fit: Fit) -> Bench:
-    policy = settled(fit, policy)
+    group = group_of(settings, form)
+    fit = fitted(form.table, resolved(form, group).spec)
+    policy = settled(fit, policy_of(settings, form.table).changed(group=group))
 
     def validate() -> HeldOut:
         with progress_bar(fit, "Scoring held-out rows") as progress:

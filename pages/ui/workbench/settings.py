@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from linearlab.design.response import Response
 from linearlab.model.decision import Policy
 from linearlab.preparation import Table
 from pages.ui.project.record import Mark, Marks, Project, Workbench
@@ -27,20 +28,24 @@ def policy_of(settings: Workbench, table: Table) -> Policy:
     return settings.policy.changed(rule=settings.rule, target=target_of(settings, table), **split)
 
 
-def with_policy(settings: Workbench, policy: Policy) -> Workbench:
+def units_of(response: Response) -> str:
+    """A threshold means nothing for another event."""
+    return f"{response.column} = {response.event}"
+
+
+def with_policy(settings: Workbench, policy: Policy, response: Response) -> Workbench:
     """The page as it was when a model was saved. Pinned thresholds stay."""
     by_hand = None
     if policy.rule == "manual":
         by_hand = Mark(threshold=policy.target or 0, recalibrate=policy.recalibrate, prevalence=policy.prevalence)
     splitters = {role: column for role in ("group", "time") if (column := getattr(policy, role))}
-    return settings.changed(
+    return with_marks(units_of(response), settings, lambda marks: marks.changed(by_hand=by_hand)).changed(
         source=None,
         policy=policy.changed(rule=None, target=None, group=None, time=None),
         rule=settings.rule if by_hand else policy.rule,
         targets=settings.targets | ({} if by_hand or policy.target is None else {policy.rule: policy.target}),
         split=next(iter(splitters), None),
         splitters=settings.splitters | splitters,
-        marks=settings.marks | {"": settings.marks.get("", Marks()).changed(by_hand=by_hand)},
     )
 
 

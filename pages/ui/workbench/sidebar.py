@@ -60,7 +60,7 @@ def _with_source(settings: Workbench, source: str | None) -> Workbench:
 def show_origin(form: Form) -> None:
     place = st.container()  # Always there, so that the form below is not drawn anew when the note goes.
     if form.draft.origin == "logistic":
-        place.caption("This is your model from Logistic. It follows that one until you change it here.")
+        place.caption("This is your latest two-class model from Logistic, until you change it here.")
 
 
 def choose_folds(settings: Workbench, form: Form) -> None:

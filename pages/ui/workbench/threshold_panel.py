@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from linearlab.findings import counted
+from linearlab.findings import counted, quoted
 from linearlab.model.decision import CERTIFIABLE_RULES
 from linearlab.thresholds.rules import percent
 from pages.ui.controls import control
@@ -77,6 +77,10 @@ def show_control(bench: Bench) -> None:
             st.caption(
                 f"You set the threshold at {typed:.6g}, under another calibration or prevalence. It "
                 "has moved with the scores, and flags the same rows."
+            )
+        if not bench.marks.pins and not by_hand and (others := list(bench.settings.marks)):
+            st.caption(
+                literal(f"The thresholds that you set for {quoted(others)} are kept for that, and not used here.")
             )
     store = partial(_store_marks, bench.units)
     if cell := threshold_control(bench.dial, bench.position, policy, "threshold", store, name, bench.amounts):
