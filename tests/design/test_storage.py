@@ -9,7 +9,6 @@ import statsmodels.api as sm
 from pandas.testing import assert_frame_equal
 
 import linearlab as ll
-from linearlab.kernel.panels import grouped
 from linearlab.kernel.rows import Rows
 
 
@@ -62,19 +61,6 @@ def test_a_column_far_from_zero_costs_predictions_no_digits(arranged):
     far = arranged(near.assign(x1=near.x1 + 2.0**40))
     expected = sm.OLS(near.y, sm.add_constant(near.drop(columns="y"))).fit().fittedvalues.to_numpy()
     assert ll.fit(far, "y ~ .").predict(far)["prediction"].to_numpy() == pytest.approx(expected, abs=1e-12)
-
-
-def test_any_columns_are_grouped_without_change():
-    rng = np.random.default_rng(0)
-    pool = [*rng.random((12, 5)), *rng.random((5, 12)).T, *rng.integers(0, 9, (6, 5)), rng.random(5)]
-    panels = 0
-    for _ in range(300):
-        stretches = [pool[rng.integers(len(pool)) :: rng.choice([-1, 1, 2])][: rng.integers(9)] for _ in range(3)]
-        columns = [column for stretch in stretches for column in stretch]
-        groups = grouped(columns)
-        np.testing.assert_array_equal([column for group in groups for column in group], columns)
-        panels += sum(isinstance(group, np.ndarray) for group in groups)
-    assert panels > 200
 
 
 @pytest.mark.parametrize("rows", [300, 50_000])

@@ -10,9 +10,8 @@ import numpy as np
 
 from linearlab.design.encoding import Encoding, Term
 from linearlab.design.formula import Variable
-from linearlab.kernel.block import TILE_ROWS, Block, Coded
+from linearlab.kernel.block import Block, Coded
 from linearlab.kernel.numbers import NumberColumns
-from linearlab.kernel.panels import add_centred_product, copy_centred
 from linearlab.kernel.rows import Array, Rows, ones
 
 # A block spells out a factor with this few columns, as BLAS then beats bincount. Rows still hold only its codes.
@@ -109,7 +108,7 @@ class Layout:
         """Few enough rows to stay in the processor's cache, yet enough to outweigh Python and handling X'WX."""
         cached = _BLOCK_CELLS // (self.dense_width + 8)
         rows = min(max(cached, min(4 * cached, 6_000), self.first_dense**2 // 16), 40_000)
-        return max(rows // TILE_ROWS, 4) * TILE_ROWS
+        return max(rows // 8 * 8, 2_000)
 
     @cached_property
     def basis(self) -> Array:
@@ -164,19 +163,13 @@ class Layout:
             columns, coded = self._columns(rows)
             dense = np.empty(shape) if space is None else space.reshape(shape)
             plain = dense[: self.dense_width]
-            copy_centred(columns, self.centre[self._is_dense], plain)
+            for column, centre, out in zip(
+                columns, self.centre[self._is_dense].astype(dense.dtype), plain, strict=True
+            ):
+                np.subtract(column, centre, out=out, dtype=dense.dtype)
             if len(self.mix):
                 dense[self.dense_width :] = Block(rows, plain, coded, self.slots).times(self.mix)
         return Block(rows, dense, coded, self._index)
-
-    def predictor(self, rows: Rows, beta: Array) -> Array:
-        """As a block's, for coefficients of the encoding's columns, but without building the block."""
-        with np.errstate(all="ignore"):
-            (columns, coded), is_dense = self._columns(rows), self._is_dense
-            eta = Block(rows, np.empty((0, rows.size)), coded, self.slots[~is_dense]).predictor(beta[~is_dense])
-            if columns:
-                add_centred_product(eta, beta[is_dense], columns, self.centre[is_dense])
-        return eta
 
     def _columns(self, rows: Rows) -> tuple[list[Array], tuple[Coded, ...]]:
         columns: list[Array] = []

@@ -6,11 +6,7 @@ from itertools import combinations
 import numpy as np
 from scipy import sparse
 
-from linearlab.kernel.rows import Array, Rows, is_ones, weighted
-
-TILE_ROWS = 500
-_TILE_COLUMNS = 8
-_MOST_TILED = 100
+from linearlab.kernel.rows import Array, Rows, is_ones
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +74,8 @@ class Block:
 
     def gram(self, weights: Array) -> Array:
         """X' W X, for weights that are not negative."""
-        gram = _dense_gram(self.dense, weights)
+        scaled = self.dense if is_ones(weights) else self.dense * np.sqrt(weights).astype(self.dense.dtype, copy=False)
+        gram = _product(scaled, scaled.T)
         if self.coded:
             gram = self._bordered(gram, weights)
         return gram.take(self.index, axis=0).take(self.index, axis=1)
@@ -133,21 +130,6 @@ class Block:
 def _product(vectors: Array, matrix: Array) -> Array:
     """In the matrix's precision, so that it is never copied. For a small result, `@` would keep Python's lock."""
     return np.dot(vectors.astype(matrix.dtype, copy=False), matrix).astype(float, copy=False)
-
-
-def _dense_gram(dense: Array, weights: Array) -> Array:
-    """With few columns, BLAS is up to twice as quick on small tiles of one triangle as on the whole product."""
-    width, rows = dense.shape
-    weights = weights if is_ones(weights) else weights.astype(dense.dtype, copy=False)
-    if not 0 < width <= _MOST_TILED or rows % TILE_ROWS or rows <= TILE_ROWS:
-        scaled = dense if is_ones(weights) else dense * np.sqrt(weights)
-        return _product(scaled, scaled.T)
-    gram, tiles = np.zeros((width, width)), dense.reshape(width, -1, TILE_ROWS).transpose(1, 2, 0)
-    for start in range(0, width, _TILE_COLUMNS):
-        stop = min(start + _TILE_COLUMNS, width)
-        strip = weighted(dense[start:stop], weights).reshape(stop - start, -1, TILE_ROWS).swapaxes(0, 1)
-        gram[start:stop, :stop] = (strip @ tiles[..., :stop]).sum(axis=0)
-    return np.tril(gram) + np.tril(gram, -1).T
 
 
 def indicator(codes: Array, values: Array, width: int) -> sparse.csc_array:

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from itertools import compress
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from linearlab.kernel.panels import Array, batches, sums_of_squares
 from linearlab.kernel.threads import sum_over
+
+Array = NDArray[Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,13 +55,24 @@ class NumberColumns(Mapping[str, Array]):
             index = self.kept[index]
         if isinstance(index, slice):
             return NumberColumns({name: values[index] for name, values in self.stored.items()})
-        parts = batches(list(self), 10 * len(index))
+        parts = _batches(list(self), 10 * len(index))
         return NumberColumns(dict(sum_over(lambda names: [(name, self.stored[name][index]) for name in names], parts)))
 
     def not_all_finite(self) -> list[str]:
         """The columns that may have a missing or infinite value, as the sum of their squares is not finite."""
-        floats = {name: values for name, values in self.stored.items() if values.dtype.kind == "f"}
-        return list(compress(floats, ~np.isfinite(sums_of_squares(list(floats.values())))))
+
+        @np.errstate(all="ignore")
+        def suspects(names: list[str]) -> list[str]:
+            return [name for name in names if not np.isfinite(np.dot(self.stored[name], self.stored[name]))]
+
+        floats = [name for name, values in self.stored.items() if values.dtype.kind == "f"]
+        return sum_over(suspects, _batches(floats, len(self.stored[floats[0]]))) if floats else []
+
+
+def _batches(names: list[str], cells_each: int) -> list[list[str]]:
+    """Enough columns in each to be worth handing to a thread."""
+    size = 2**20 // max(cells_each, 1) + 1
+    return [names[start : start + size] for start in range(0, len(names) or 1, size)]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, Protocol, Self
 import numpy as np
 
 from linearlab.findings import InputError
+from linearlab.kernel.numbers import Array as Array
 from linearlab.kernel.numbers import NumberColumns, Prefixed
-from linearlab.kernel.panels import Array as Array
 from linearlab.kernel.threads import Total, sum_over
 
 

@@ -9,7 +9,6 @@ from linearlab.design.coding import numbers_of
 from linearlab.design.passes import Design
 from linearlab.kernel.block import Block
 from linearlab.kernel.rows import Array, Rows
-from linearlab.kernel.threads import sum_over
 from linearlab.model.decision import Decision
 from linearlab.model.equation import Equation
 from linearlab.model.new_rows import NewRows, notes_column, optional_column, read_new_rows, rows_with
@@ -63,32 +62,22 @@ class _Scores(NamedTuple):
 
 def _scores(equation: Equation, bounds: Array, intervals: bool, rows: Rows, means: Array) -> _Scores:
     """Fills in `means`: rows x outcomes, with NaN where a mean is impossible."""
-    layout, coefficients = equation.layout, equation.coefficients
-
-    @np.errstate(all="ignore")
-    def of_predictor(eta: Array, means: Array) -> _Scores:
-        means[:] = equation.mean(eta).T
-        low, high = bounds
-        if not (means.min(initial=high) >= low and means.max(initial=low) <= high):
-            means[~((means[:, 0] >= low) & (means[:, 0] <= high))] = np.nan
-        return _Scores(int(not np.isfinite(eta.sum())), [], [], [])
+    low, high = bounds
 
     @np.errstate(all="ignore")
     def of_block(block: Block, means: Array) -> _Scores:
-        eta = block.predictor(coefficients)
-        scores = of_predictor(eta, means)
-        if equation.undetermined is not None:
-            scores.undetermined.append(equation.is_undetermined(block))
-        return scores._replace(eta=[eta], variance=[equation.variances(block)]) if intervals else scores
+        eta = block.predictor(equation.coefficients)
+        means[:] = equation.mean(eta).T
+        if not (means.min(initial=high) >= low and means.max(initial=low) <= high):
+            means[~((means[:, 0] >= low) & (means[:, 0] <= high))] = np.nan
+        return _Scores(
+            int(not np.isfinite(eta.sum())),
+            [] if equation.undetermined is None else [equation.is_undetermined(block)],
+            [eta] * intervals,
+            [equation.variances(block)] if intervals else [],
+        )
 
-    def of_part(part: slice) -> _Scores:
-        return of_predictor(layout.predictor(rows.take(part), coefficients[0])[None], means[part])
-
-    if intervals or equation.is_multiclass or equation.undetermined is not None:
-        return Design(rows, layout).total_with(of_block, means)
-    # With no block to keep in the cache, longer parts spare Python's overhead. Eight share out evenly among threads.
-    part_rows = min(max(rows.size // 8 + 1, layout.block_rows), 4 * layout.block_rows)
-    return sum_over(of_part, rows.slices(part_rows))
+    return Design(rows, equation.layout).total_with(of_block, means)
 
 
 def _outcomes(model: ModelRecord, mean: Array, unscored: Array) -> dict[str, Any]:
