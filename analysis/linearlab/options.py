@@ -2,21 +2,6 @@
 
 from typing import Literal
 
-ModelName = Literal[
-    "linear",
-    "logistic",
-    "multinomial",
-    "lda",
-    "gaussian",
-    "binomial",
-    "quasibinomial",
-    "poisson",
-    "quasipoisson",
-    "negative_binomial",
-    "gamma",
-    "inverse_gaussian",
-    "tweedie",
-]
 Link = Literal["identity", "log", "logit", "probit", "cloglog", "inverse", "sqrt"]
 Method = Literal["firth", "ridge", "lasso", "lad"]
 Solver = Literal["gd", "sgd", "steepest", "cg", "newton", "bfgs"]

@@ -3,7 +3,7 @@
 import json
 from os import PathLike
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import pandas as pd
 from pydantic import ValidationError
@@ -57,6 +57,14 @@ def _indexed_like(data: Data, result: pd.DataFrame) -> pd.DataFrame:
     return result.set_axis(data.index) if isinstance(data, pd.DataFrame) else result
 
 
+def _migrated(content: dict[str, Any]) -> dict[str, Any]:
+    """Format 2 names the model in its equation. Its other new fields are optional."""
+    spec, equation = content.get("spec"), content.get("equation")
+    if isinstance(spec, dict) and isinstance(equation, dict):
+        content = content | {"equation": equation | {"model": spec.get("model", "linear")}}
+    return content | {"linearlab_format": 2}
+
+
 def load_model(source: str | PathLike[str] | bytes) -> Model:
     """Open a saved model, from its path or its bytes. The file is validated, and nothing in it is run."""
     if not isinstance(source, str | PathLike | bytes):
@@ -75,7 +83,7 @@ def load_model(source: str | PathLike[str] | bytes) -> Model:
     if version > FORMAT:
         raise InputError(f"This model has format {version}, from a newer Linear Lab. Upgrade Linear Lab to open it.")
     try:
-        return Model.model_validate(content)
+        return Model.model_validate(_migrated(content) if version == 1 else content)
     except ValidationError as invalid:
         first = invalid.errors()[0]
         where = ".".join(map(str, first["loc"])) or "its top level"

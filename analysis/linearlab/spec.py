@@ -1,26 +1,26 @@
 """The request for a model, with no data. The form, the formula box, the command line and `fit` all build one."""
 
-from typing import Any, Literal, Self, get_args
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from linearlab.findings import InputError, quoted, unknown
-from linearlab.options import Covariance, Link, Method, ModelName, Rebalance, Scaling, Solver
+from linearlab.options import Covariance, Link, Method, Rebalance, Scaling, Solver
+from linearlab.registry import MODELS, Traits, every_model, traits_of
 
 Label = bool | int | float | str
 
-BINOMIAL_MODELS = ("logistic", "binomial", "quasibinomial")
-CLASS_MODELS = ("multinomial", "lda")
 ROLES = ("weights", "frequency", "trials", "exposure", "offset", "cluster")
-
-_PROBABILITY_LINKS: tuple[Link, ...] = ("logit", "probit", "cloglog", "log", "identity")
-_POSITIVE_LINKS: tuple[Link, ...] = ("log", "identity", "inverse", "sqrt")
-# The first link of each model is its default.
-LINKS: dict[str, tuple[Link, ...]] = {
-    **dict.fromkeys(get_args(ModelName), _POSITIVE_LINKS),
-    **dict.fromkeys(BINOMIAL_MODELS, _PROBABILITY_LINKS),
-    **dict.fromkeys(("linear", "gaussian"), ("identity", "log", "inverse", "sqrt")),
-    **dict.fromkeys(CLASS_MODELS, ("logit",)),
+# The options that only some models take, and what each is called.
+_LIMITED_OPTIONS = {
+    "power": "a power",
+    "priors": "priors",
+    "trials": "trials",
+    "offset": "an offset",
+    "cov": "robust errors",
+    "cluster": "clusters",
+    "solver": "a solver",
+    "rebalance": "rebalancing",
 }
 
 
@@ -50,7 +50,8 @@ class Options(Record):
             raise InputError(f"The {name} is missing. Give one.")
         if name in ROLES:
             raise InputError(f"The option {name} takes one column's name, as text. Put the values in the table.")
-        raise InputError(f"The option {name} cannot be {given!r}. {error['msg'].replace('Input', 'It')}.")
+        advice = error["msg"].removeprefix("Value error, ").replace("Input", "It")
+        raise InputError(f"The option {name} cannot be {given!r}. {advice}.")
 
     def changed(self, **options: Any) -> Self:
         return self.of(**(dict(self) | options))
@@ -60,18 +61,18 @@ class SpecFields(Options):
     """The fields of a Spec, each valid alone. Together they may conflict, as in a form that is half filled in."""
 
     formula: str
-    model: ModelName = "linear"
+    model: str = "linear"
     link: Link | None = None
     power: float | None = Field(None, gt=1, lt=2)
     method: Method | None = None
     penalty: float | None = Field(None, gt=0, allow_inf_nan=False)
 
-    weights: str | None = None
-    frequency: str | None = None
-    trials: str | None = None
-    exposure: str | None = None
-    offset: str | None = None
-    cluster: str | None = None
+    weights: str | None = Field(None, min_length=1)
+    frequency: str | None = Field(None, min_length=1)
+    trials: str | None = Field(None, min_length=1)
+    exposure: str | None = Field(None, min_length=1)
+    offset: str | None = Field(None, min_length=1)
+    cluster: str | None = Field(None, min_length=1)
 
     cov: Covariance | None = None
     confidence: float = Field(0.95, ge=0.5, lt=1)
@@ -98,8 +99,12 @@ class SpecFields(Options):
         return {"model": self.model} | self.model_dump(exclude_defaults=True, exclude={"formula"})
 
     @property
+    def traits(self) -> Traits:
+        return traits_of(self.model)
+
+    @property
     def link_name(self) -> Link:
-        return self.link or LINKS[self.model][0]
+        return self.link or self.traits.links[0]
 
     @property
     def roles(self) -> dict[str, str]:
@@ -108,11 +113,18 @@ class SpecFields(Options):
 
     @property
     def is_least_squares(self) -> bool:
-        return self.model in ("linear", "gaussian") and self.link_name == "identity"
+        return self.traits.has_least_squares and self.link_name == "identity"
 
     @property
     def is_penalised(self) -> bool:
         return self.method in ("ridge", "lasso")
+
+    @field_validator("model")
+    @classmethod
+    def _registered(cls, name: str) -> str:
+        if name not in MODELS:
+            raise ValueError(f"It should be one of {quoted(MODELS, len(MODELS))}")
+        return name
 
     @field_validator("positive", "reference", mode="before")
     @classmethod
@@ -128,30 +140,26 @@ class Spec(SpecFields):
 
     @model_validator(mode="after")
     def _options_agree(self) -> Self:
-        model, binomial = self.model, self.model in BINOMIAL_MODELS
-        robust = self.cov or self.cluster
+        model, traits, robust = self.model, self.traits, self.cov or self.cluster
+        if self.link_name not in traits.links:
+            raise ValueError(f"The {model} model takes the link {quoted(traits.links)} only.")
+        for option, noun in _LIMITED_OPTIONS.items():
+            if getattr(self, option) and option not in traits.options:
+                takers = quoted((other.name for other in every_model() if option in other.options), 3)
+                raise ValueError(f"The {model} model does not take {noun}. Leave that out, or use {takers}.")
+        if self.method and self.method not in traits.methods(self.link):
+            takers = quoted(other.name for other in every_model() if self.method in other.methods(None))
+            raise ValueError(
+                f"The method '{self.method}' does not suit the {model} model with the {self.link_name} link. "
+                f"Leave it out, or use {takers} with the usual link."
+            )
         conflicts = [
-            (self.link_name not in LINKS[model], f"The {model} model takes the link {quoted(LINKS[model])} only."),
-            (model == "tweedie" and not self.power, "Tweedie needs a power between 1 and 2. Try power=1.5."),
-            (model != "tweedie" and self.power, "A power applies to the tweedie model only. Leave it out."),
-            (
-                self.trials and not binomial,
-                f"Trials ('{self.trials}') apply to binomial models only. Choose one, or leave out the trials.",
-            ),
-            (self.priors and model != "lda", "Priors apply to LDA only. Leave them out."),
+            ("power" in traits.options and not self.power, f"{traits.label} needs a power between 1 and 2. Try 1.5."),
             (self.penalty and not self.is_penalised, "A penalty needs the method 'ridge' or 'lasso'."),
             (
                 self.exposure and self.link_name not in ("log", "cloglog"),
                 f"Exposure ('{self.exposure}') multiplies the mean, so it needs a log link. Use one, or leave out the "
                 "exposure.",
-            ),
-            (
-                self.method == "firth" and (model not in ("logistic", "binomial") or self.link_name != "logit"),
-                "Firth's method applies to logistic regression with the logit link only.",
-            ),
-            (
-                self.method == "lad" and not self.is_least_squares,
-                "Least absolute deviations apply to the linear model only. Use model='linear'.",
             ),
             (
                 robust and (self.is_penalised or self.method == "lad" or self.rebalance),
@@ -163,13 +171,8 @@ class Spec(SpecFields):
                 f"Clustered errors come as HC0 or HC1 only, not {self.cov}. Choose one of those, or leave out "
                 "the clusters.",
             ),
-            (model in CLASS_MODELS and self.offset, f"The {model} model takes no offset. Leave it out."),
             (
-                model == "lda" and (robust or self.method or self.solver),
-                "LDA has its own solver and no standard errors. Leave out method, solver, cov and cluster.",
-            ),
-            (
-                self.rebalance and (self.trials or self.link_name != "logit" or model == "multinomial"),
+                self.rebalance and (self.trials or self.link_name != "logit"),
                 "Rebalancing needs a logistic (logit) or LDA model with one two-class label a row.",
             ),
             (

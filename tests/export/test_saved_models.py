@@ -42,8 +42,8 @@ def saved(survey):
 
 
 def test_a_newer_file_asks_for_an_upgrade(saved):
-    with pytest.raises(ll.InputError, match=r"format 2.*Upgrade"):
-        ll.load_model(json.dumps(json.loads(saved) | {"linearlab_format": 2}).encode())
+    with pytest.raises(ll.InputError, match=r"format 99.*Upgrade"):
+        ll.load_model(json.dumps(json.loads(saved) | {"linearlab_format": 99}).encode())
 
 
 @pytest.mark.parametrize("content", [b"", b"[]", b"{}", b"a,b\n1,2", b"\x80\x04\x95", b"[" * 100_000])

@@ -57,3 +57,12 @@ def test_a_model_of_three_classes_of_format_1_scores_by_its_table():
     scores = model.coefficients["estimate"].to_numpy().reshape(2, 2) @ [1, 45]
     predicted = model.predict(pd.DataFrame({"bill_length_mm": [45]})).filter(like="probability")
     assert predicted.iloc[0].to_numpy() == pytest.approx(softmax([0, *scores]))
+
+
+def test_a_logged_model_of_format_2_reproduces_each_levels_total():
+    """Its means come from a Poisson fit, and a level that is its own cluster has no interval."""
+    penguins = pd.read_csv(DATA / "penguins.csv")
+    predicted = ll.load_model(FOLDER / "2-uneven.json").predict(penguins, intervals=True)
+    totals = predicted["prediction"].groupby(penguins["species"]).sum()
+    assert list(totals) == pytest.approx(list(penguins.groupby("species")["body_mass_g"].sum()))
+    assert predicted["conf_low"].isna().all()

@@ -140,3 +140,17 @@ def test_a_missing_code_that_is_fitted_as_a_number_gets_a_warning(open_page):
     page = open_page("regression", upload(frame.assign(heat=frame.heat.mask(frame.index < 9, -999))))
     assert "'-999' may stand for a missing value in 'heat'" in page.words
     assert not page.labelled("Predictors").set_value(["damp"]).run().warning
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("regression", "OLS Regression"),
+        ("logistic", "Logit Regression"),
+        ("glm", "NegativeBinomial"),
+        ("lda", "no statsmodels"),
+    ],
+)
+def test_each_page_shows_the_statsmodels_summary_or_why_there_is_none(open_page, name, words):
+    page = open_page(name, **{"statsmodels-summary": True})
+    assert words in page.words + "".join(code.value for code in page.code)

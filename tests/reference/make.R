@@ -101,6 +101,11 @@ answers$penalised <- list(
   "y lasso" = shrunk(d$y, "gaussian", 1), "event lasso" = shrunk(d$event, "binomial", 1), "event ridge" = shrunk(d$event, "binomial", 0),
   "count lasso" = shrunk(d$count, "poisson", 1), "count ridge" = shrunk(d$count, "poisson", 0)
 )
+answers$gaussian_ridge <- shrunk(d$y, "gaussian", 0)
+answers$penalised_classes <- lapply(list(ridge = 0, lasso = 1), function(alpha) {
+  fit <- glmnet::glmnet(columns, d$class, "multinomial", alpha = alpha, lambda = 0.03, thresh = 1e-16)
+  unname(predict(fit, columns[shown, ], type = "response")[, , 1])
+})
 
 crossed <- lm(y ~ x * g + z, d)
 answers$joint <- list(

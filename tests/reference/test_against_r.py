@@ -91,3 +91,16 @@ def test_intervals_of_a_weighted_fit():
     predicted = ll.fit(DATA, "y ~ x + wide", weights="w").predict(DATA.iloc[SHOWN], intervals=True)
     for kind, ends in R["intervals"].items():
         assert predicted[[f"{kind}_low", f"{kind}_high"]].to_numpy() == close(ends)
+
+
+def test_gaussian_ridge_is_glmnets_with_its_lambda_over_the_responses_spread():
+    fit = ll.fit(DATA, "y ~ x + z + years + g", method="ridge", penalty=0.03 / DATA.y.std(ddof=0))
+    assert fit.coefficients["estimate"].to_numpy() == close(R["gaussian_ridge"])
+
+
+@pytest.mark.parametrize("method", ["ridge", "lasso"])
+def test_penalised_classes_match_glmnet(method):
+    fit = ll.fit(DATA, "class ~ x + z + years + g", "multinomial", method=method, penalty=0.03)
+    assert fit.predict(DATA.iloc[SHOWN]).filter(like="probability").to_numpy() == close(
+        R["penalised_classes"][method], 1e-5
+    )

@@ -97,7 +97,11 @@ def test_an_infinite_estimate_leaves_the_others_right(options):
     assert fit.coefficients.loc["g[c]"].drop("estimate").isna().all()
     np.testing.assert_allclose(fit.coefficients.drop("g[c]"), rest.coefficients, rtol=1e-4)
     assert fit.predict(frame[frame.g == "c"]).iloc[:, -2].max() < 1e-12
-    assert fit.joint_tests().loc["g", "p_value"] < 1e-6
+    test = fit.joint_tests().loc["g"]
+    if "cov" in options:  # A likelihood ratio is not robust, so only the level that has an error is tested.
+        assert (test["df"], test["p_value"]) == (1, pytest.approx(fit.coefficients.loc["g[b]", "p_value"]))
+    else:
+        assert test["df"] == 2 and test["p_value"] < 1e-6
 
 
 def test_an_empty_reference_level_makes_every_level_infinite():

@@ -58,7 +58,7 @@ def test_a_rows_influence_is_the_slope_of_average_precision_in_its_weight(preval
 
 def test_rebalancing_does_not_help_a_model_that_is_right():
     comparison = compare_rebalancing(ll.fit(FRAME, "y ~ .", model="logistic"), Policy(), ratio=1)
-    assert comparison.verdict.startswith("No.")
+    assert comparison.verdict[0] == "No"
     smote = ll.out_of_fold(FRAME, "y ~ .", rebalance="smote")["probability"]
     assert comparison.gains.average_precision["SMOTE"] == pytest.approx(average_precision_score(FRAME.y, smote))
     assert comparison.recall_at(100)["SMOTE"] == FRAME.y[smote.nlargest(100).index].sum() / FRAME.y.sum()
@@ -69,4 +69,4 @@ def test_rebalancing_helps_when_a_few_negatives_pull_the_plain_fit_astray():
     y = rng.random(6000) < 0.03
     frame = pd.DataFrame({"y": y, "a": rng.normal(2.5 * y), "b": rng.normal(2.5 * y)})
     frame.loc[np.flatnonzero(~y)[:8], "a"] = 300
-    assert compare_rebalancing(ll.fit(frame, "y ~ .", model="logistic"), Policy(), ratio=1).verdict.startswith("Yes.")
+    assert compare_rebalancing(ll.fit(frame, "y ~ .", model="logistic"), Policy(), ratio=1).verdict[0] == "Yes"

@@ -10,6 +10,7 @@ from typing import Any, get_args
 import click
 
 from linearlab import options
+from linearlab.registry import MODELS
 
 Flags = dict[str, click.Option]
 
@@ -18,7 +19,7 @@ class _Choice(click.Choice):
     """Listed in the help text, where a long list can wrap."""
 
     def __init__(self, values: object) -> None:
-        super().__init__(get_args(values), case_sensitive=False)
+        super().__init__(list(values) if isinstance(values, dict) else get_args(values), case_sensitive=False)
 
     def normalize_choice(self, choice: Any, ctx: click.Context | None) -> str:
         return super().normalize_choice(choice, ctx).replace("-", "_")
@@ -81,7 +82,7 @@ def _named(*flags: click.Option, **renamed: click.Option) -> Flags:
 
 
 MODEL = _named(
-    _flag("model", _Choice(options.ModelName), "The model; linear by default."),
+    _flag("model", _Choice(MODELS), "The model; linear by default."),
     _flag("link", _Choice(options.Link), "The link function."),
     _flag("power", float, "Tweedie's power, between 1 and 2."),
     _flag("method", _Choice(options.Method), "In place of maximum likelihood."),

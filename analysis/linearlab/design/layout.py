@@ -17,6 +17,7 @@ from linearlab.kernel.rows import Array, Rows, ones
 # A block spells out a factor with this few columns, as BLAS then beats bincount. Rows still hold only its codes.
 _NARROW = 6
 _BLOCK_CELLS = 2**20
+_FEWEST_BLOCK_ROWS = 2_000
 
 
 @dataclass(frozen=True)
@@ -108,7 +109,7 @@ class Layout:
         """Few enough rows to stay in the processor's cache, yet enough to outweigh Python and handling X'WX."""
         cached = _BLOCK_CELLS // (self.dense_width + 8)
         rows = min(max(cached, min(4 * cached, 6_000), self.first_dense**2 // 16), 40_000)
-        return max(rows // 8 * 8, 2_000)
+        return max(rows // 8 * 8, _FEWEST_BLOCK_ROWS)
 
     @cached_property
     def basis(self) -> Array:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,6 +24,16 @@ _MOST_REASONS = 8
 _LARGEST = 1e150  # Squares of larger numbers overflow.
 
 
+class Cause(NamedTuple):
+    """Why rows are left out: a column is missing there or, in a `role`, zero."""
+
+    column: str
+    role: str = ""
+
+    def __str__(self) -> str:
+        return f"the {self.role} column '{self.column}' is zero" if self.role else f"'{self.column}' is missing"
+
+
 @dataclass(frozen=True, eq=False)
 class Problem:
     """Everything that a solver needs. `used` marks the table's rows that are in `source`; None means all."""
@@ -33,7 +44,7 @@ class Problem:
     source: RowSource
     findings: tuple[Finding, ...] = ()
     used: Array | None = None
-    lost: Mapping[str, int] = field(default_factory=dict)
+    lost: Mapping[Cause, int] = field(default_factory=dict)
 
     @cached_property
     def design(self) -> Design:
@@ -64,7 +75,7 @@ class Values:
     numbers: NumberColumns
     labels: dict[str, tuple[Array, list[Label]]]
     used: Array | None
-    lost: dict[str, int]
+    lost: dict[Cause, int]
     filled: list[str]
 
 
@@ -72,7 +83,7 @@ def prepare(table: Table, spec: Spec) -> Problem:
     request = read_request(table, spec)
     values = read_values(request)
     size = len(table.frame) if values.used is None else int(values.used.sum())
-    findings = [*request.findings, *lost_rows_findings(values.lost, size, len(table.frame))]
+    findings = [*request.findings, *lost_rows_findings(request, values.lost, size, len(table.frame))]
     levels = {column: found for column, (_, found) in values.labels.items()}
     encoding = learn_encoding(request, levels, values.filled)
     rows = rows_of(request, values)
@@ -80,10 +91,8 @@ def prepare(table: Table, spec: Spec) -> Problem:
         response, classes = learn_classes(request, levels, rows.class_weights())
         rows = replace(rows, y=recoded(rows.y, classes))
     else:
-        response = amount_response(request)
-        rows = replace(
-            rows, y=checked_amounts(spec, response, rows.y, rows.trials, ResponseCounts.of(rows.y, rows.trials))
-        )
+        response = amount_response(request, tally := ResponseCounts.of(rows.y, rows.trials))
+        rows = replace(rows, y=checked_amounts(spec, response, rows.y, rows.trials, tally))
     problem = Problem(settled(spec, response), response, encoding, rows, tuple(findings), values.used, values.lost)
     return problem.trained_on(rows)
 
@@ -105,7 +114,7 @@ def read_values(request: Request) -> Values:
     for column in labels.keys() & filled:
         codes, levels = labels[column]
         labels[column] = np.where(codes < 0, np.int32(len(levels)), codes), [*levels, MISSING_LEVEL]
-    reasons = {f"'{column}' is missing": gap for column, gap in gaps.items() if column not in filled}
+    reasons = {Cause(column): gap for column, gap in gaps.items() if column not in filled}
     reasons |= _empty_rows(spec, numbers, request.table)
 
     used = ~reduce(np.logical_or, reasons.values()) if reasons else None
@@ -132,7 +141,7 @@ def _missing_numbers(numbers: NumberColumns, table: Table) -> dict[str, Array]:
     return gaps
 
 
-def _empty_rows(spec: Spec, numbers: Mapping[str, Array], table: Table) -> dict[str, Array]:
+def _empty_rows(spec: Spec, numbers: Mapping[str, Array], table: Table) -> dict[Cause, Array]:
     empty = {}
     for role, column in spec.roles.items():
         if role in ("offset", "cluster"):
@@ -145,7 +154,7 @@ def _empty_rows(spec: Spec, numbers: Mapping[str, Array], table: Table) -> dict[
         if role == "frequency" and (numbers[column] % 1 > 0).any():
             raise InputError(f"The frequency column '{column}' holds fractions. Use it as weights instead.")
         if (zero := numbers[column] == 0).any():
-            empty[f"the {role} column '{column}' is zero"] = zero
+            empty[Cause(column, role)] = zero
     return empty
 
 
@@ -164,7 +173,7 @@ def _check_domain(variable: Variable, numbers: Mapping[str, Array]) -> None:
         )
 
 
-def lost_rows_findings(lost: Mapping[str, int], kept: int, total: int) -> list[Finding]:
+def lost_rows_findings(request: Request, lost: Mapping[Cause, int], kept: int, total: int) -> list[Finding]:
     ranked = sorted(lost.items(), key=lambda item: -item[1])
     reasons = "; ".join(f"{reason} in {count:,}" for reason, count in ranked[:_MOST_REASONS])
     if rest := ranked[_MOST_REASONS:]:
@@ -175,13 +184,16 @@ def lost_rows_findings(lost: Mapping[str, int], kept: int, total: int) -> list[F
     if not lost:
         return []
     many = total - kept > 0.05 * total
+    # Rows with no response, weight or cluster are lost whatever is done about the predictors.
+    others = [count for cause, count in ranked if cause.column not in request.formula.predictors]
+    is_mendable = total - kept - max(others, default=0) > 0.05 * total
     return [
         Finding(
             "rows_dropped",
             "warning" if many else "info",
             f"{total - kept:,} of {total:,} rows are left out: {reasons}.",
-            "Leave out a column with many gaps, or fill and flag missing predictors." if many else "",
-            tuple(reason.partition("'")[2].rpartition("'")[0] for reason, _ in ranked),
+            "Leave out a predictor with many gaps, or fill and flag missing predictors." if is_mendable else "",
+            tuple(cause.column for cause, _ in ranked),
         )
     ]
 
@@ -215,15 +227,15 @@ def learn_classes(request: Request, levels: Mapping[str, Sequence[Label]], count
     return Response(column=column, classes=tuple(classes)), class_of_level
 
 
-def amount_response(request: Request) -> Response:
-    return Response(column=request.formula.response.column, log=bool(request.formula.response.function))
+def amount_response(request: Request, tally: ResponseCounts) -> Response:
+    variable, is_indicator = request.formula.response, tally.zero + tally.full == tally.rows and not request.spec.trials
+    return Response(column=variable.column, log=bool(variable.function), is_indicator=is_indicator)
 
 
 def settled(spec: Spec, response: Response) -> Spec:
     """Logistic and multinomial are one request, told apart by the number of classes."""
-    if spec.model == "logistic" and len(response.classes) > 2:
-        return spec.changed(model="multinomial")
-    return spec.changed(model="logistic") if spec.model == "multinomial" and response.is_binary else spec
+    other = spec.traits.gives_way_to.get("many" if len(response.classes) > 2 else "two")
+    return spec.changed(model=other) if other else spec
 
 
 def rows_of(request: Request, values: Values) -> Rows:
@@ -240,6 +252,7 @@ def rows_of(request: Request, values: Values) -> Rows:
         offset=offset_of(role),
         frequency=role.get("frequency"),
         trials=role.get("trials"),
+        exposure=role.get("exposure"),
         cluster=values.labels[spec.cluster][0] if spec.cluster else None,
     )
 

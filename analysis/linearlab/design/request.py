@@ -1,5 +1,6 @@
 """Checks a Spec against a table's columns, before any row is read."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -7,11 +8,12 @@ import pandas as pd
 
 from linearlab.design.formula import Formula, Variable, parse
 from linearlab.findings import Finding, InputError, quoted, unknown
-from linearlab.preparation import Kind, Preparation, Table, column_role, kind_of
-from linearlab.spec import BINOMIAL_MODELS, CLASS_MODELS, Spec
+from linearlab.preparation import Kind, Preparation, Table, column_role, kind_of, label_key
+from linearlab.spec import Spec
 
 _FEW_LEVELS = 20
 _FEW_STRAYS = 5
+_TRUTHS = {"true": 1.0, "false": 0.0}
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,9 +45,9 @@ class Request:
     def has_classes(self) -> bool:
         """Whether the response is a label, rather than an amount, a count or a share."""
         spec, column = self.spec, self.formula.response.column
-        if spec.model not in BINOMIAL_MODELS or spec.trials:
-            return spec.model in CLASS_MODELS
-        if self.kinds[column] == "number" and (spec.weights or spec.model == "quasibinomial"):
+        if spec.traits.response != "event" or spec.trials:
+            return spec.traits.response == "classes"
+        if self.kinds[column] == "number" and (spec.weights or spec.traits.reads_shares):
             return not (self.has_shares or self.series[column].between(0, 1, inclusive="neither").any())
         return True
 
@@ -69,7 +71,7 @@ def read_request(table: Table, spec: Spec) -> Request:
     for column in used:
         if column in table.unusable:
             raise InputError(table.unusable[column])
-    series = {column: series[column] if column in series else frame[column] for column in used}
+    series = series_of(series or frame, used, spec, formula)
     kinds = {column: kind_of(values) for column, values in series.items()}
     for column in dict.fromkeys(v.column for term in formula.terms for v in term if v.function != "C"):
         if kinds[column] == "label" and (message := _numbers_as_text(table, series[column])):
@@ -80,6 +82,21 @@ def read_request(table: Table, spec: Spec) -> Request:
     request = Request(table, spec, replace(formula, terms=tuple(terms)), series, kinds, findings)
     _check_roles(request)
     return request
+
+
+def series_of(
+    frame: Mapping[str, pd.Series], columns: Iterable[str], spec: Spec, formula: Formula
+) -> dict[str, pd.Series]:
+    amount = formula.response.column if spec.traits.response == "amount" else None
+    return {column: as_amount(frame[column]) if column == amount else frame[column] for column in columns}
+
+
+def as_amount(series: pd.Series) -> pd.Series:
+    """True and false count as 1 and 0, as they do in a column with no gaps, which pandas holds as booleans."""
+    if kind_of(series) != "label" or series.dtype == bool:
+        return series
+    values = {label: _TRUTHS.get(label_key(label)) for label in series.dropna().unique()[:10]}
+    return series if None in values.values() else series.map(values).astype(float)
 
 
 def _names_rows(table: Table, series: pd.Series) -> bool:
@@ -134,8 +151,10 @@ def _check_roles(request: Request) -> None:
         raise InputError(
             f"'{response.column}' holds labels such as {examples}, and {needs}, or choose another response."
         )
-    if spec.model == "lda" and not (request.formula.intercept and request.formula.terms):
-        raise InputError("LDA needs an intercept and at least one predictor. Add a predictor, and remove any - 1.")
+    if spec.traits.needs_predictor and not (request.formula.intercept and request.formula.terms):
+        raise InputError(
+            f"{spec.traits.label} needs an intercept and at least one predictor. Add a predictor, and remove any - 1."
+        )
 
 
 def _skipped_finding(columns: list[str]) -> Finding:

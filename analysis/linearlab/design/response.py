@@ -9,7 +9,7 @@ from linearlab.design.coding import position_of
 from linearlab.findings import InputError, counted, in_code, quoted
 from linearlab.kernel.rows import Array
 from linearlab.preparation import is_affirmative
-from linearlab.spec import BINOMIAL_MODELS, Label, Record, Spec
+from linearlab.spec import Label, Record, Spec
 
 MAX_CLASSES = 50
 
@@ -20,6 +20,8 @@ class Response(Record):
     column: str
     log: bool = False
     classes: tuple[Label, ...] = ()
+    # Whether an amount is 0 or 1 in every row, so that its mean is a risk.
+    is_indicator: bool = False
 
     @property
     def name(self) -> str:
@@ -52,7 +54,7 @@ def arrange_classes(spec: Spec, column: str, levels: Sequence[Label], counts: Ar
         )
     if (
         spec.rebalance
-        or spec.model in ("binomial", "quasibinomial")
+        or (spec.traits.response == "event" and "many" not in spec.traits.gives_way_to)
         or spec.method == "firth"
         or spec.link
         or spec.offset
@@ -113,7 +115,7 @@ def checked_amounts(spec: Spec, response: Response, y: Array, trials: Array | No
             raise InputError(f"Only the linear model takes {response.name}. Use the plain column with a log link.")
         refuse(not_positive, "zero or negative", "It has no logarithm there; use the plain column with a log link.")
         return np.log(y)
-    if spec.model in BINOMIAL_MODELS:
+    if spec.traits.support == "unit":
         outside = tally.negative + tally.above_one
         if trials is not None and (tally.above_one or not tally.fractional):
             remedy = "Successes cannot exceed trials; check both columns."
@@ -122,9 +124,9 @@ def checked_amounts(spec: Spec, response: Response, y: Array, trials: Array | No
         refuse(outside, "outside 0 to 1", "Give shares, or counts with a trials column.")
         if tally.rows in (tally.zero, tally.full):
             raise InputError(f"'{response.column}' has only successes or only failures. Choose one that varies.")
-    elif spec.model in ("gamma", "inverse_gaussian"):
+    elif spec.traits.support == "positive":
         refuse(not_positive, "zero or negative", f"The {name} model needs positive amounts; Tweedie allows zeros.")
-    elif spec.model not in ("linear", "gaussian"):
+    elif spec.traits.support == "nonnegative":
         remedy = f"The {name} model needs zero or more; correct those rows or use a linear model."
         refuse(tally.negative, "negative", remedy)
         if tally.zero == tally.rows:

@@ -36,13 +36,8 @@ def fitted(data: Any, spec: Spec, policy: Policy | None, options: Mapping[str, A
 
 
 def _check_distributes(spec: Spec) -> None:
-    refused = {
-        "method": spec.method if spec.method != "firth" else None,
-        "solver": spec.solver,
-        "rebalance": spec.rebalance,
-    }
-    for option, value in refused.items():
-        if value:
+    for option, value in spec.options.items():
+        if option in spec.traits.needs_memory or (option in ("model", "method") and value in spec.traits.needs_memory):
             raise InputError(
                 f"The option {option}='{value}' does not distribute: it needs the rows in memory. "
                 "Leave it out, or fit a sample that fits in memory."

@@ -13,7 +13,7 @@ from dask.delayed import Delayed
 
 from linearlab.design.coding import recoded
 from linearlab.design.problem import read_values, rows_of
-from linearlab.design.request import Request
+from linearlab.design.request import Request, series_of
 from linearlab.design.response import Response, ResponseCounts, checked_amounts
 from linearlab.distributed import tasks
 from linearlab.findings import InputError
@@ -25,7 +25,7 @@ _HELD_OUT_SHARE = 0.2
 
 
 def request_for(request: Request, frame: pd.DataFrame) -> Request:
-    return replace(request, series={column: frame[column] for column in request.series})
+    return replace(request, series=series_of(frame, request.series, request.spec, request.formula))
 
 
 def order_of(rows: Rows) -> int:

@@ -15,6 +15,7 @@ from linearlab.design.coding import factorized, level_order
 from linearlab.design.encoding import MISSING_LEVEL
 from linearlab.design.problem import (
     MAX_LEVELS,
+    Cause,
     Problem,
     amount_response,
     check_levels,
@@ -34,7 +35,7 @@ from linearlab.findings import InputError
 from linearlab.kernel.rows import Array, Rows, is_ones
 from linearlab.kernel.threads import add, one_blas_thread
 from linearlab.preparation import Table, kind_of
-from linearlab.spec import BINOMIAL_MODELS, Label, Spec
+from linearlab.spec import Label, Spec
 
 _SAMPLE_ROWS = 2**17
 _SAMPLE_CELLS = 2**23
@@ -46,7 +47,7 @@ class PartitionSummary:
 
     rows_read: int
     size: int
-    lost: dict[str, int]
+    lost: dict[Cause, int]
     filled: list[str]
     levels: dict[str, list[Label]]
     orders: dict[str, list[Label]]
@@ -69,7 +70,7 @@ class _HasShares(InputError):
 def surveyed(partitions: Partitions, head: Table, spec: Spec) -> Problem:
     """What `prepare` makes of the whole table, apart from knots and fill values."""
     request = read_request(head, spec)
-    has_shares = spec.model in BINOMIAL_MODELS and not request.has_classes
+    has_shares = spec.traits.response == "event" and not request.has_classes
     request = replace(request_for(request, head.frame.take([])), has_shares=has_shares)
     try:
         return _problem(partitions, request)
@@ -89,9 +90,12 @@ def _problem(partitions: Partitions, request: Request) -> Problem:
     )
     summaries: list[PartitionSummary] = results(done[::2], None)
 
-    lost = dict(sum((Counter(summary.lost) for summary in summaries), Counter[str]()))
+    lost = dict(sum((Counter(summary.lost) for summary in summaries), Counter[Cause]()))
     size = sum(summary.size for summary in summaries)
-    findings = (*request.findings, *lost_rows_findings(lost, size, sum(summary.rows_read for summary in summaries)))
+    findings = (
+        *request.findings,
+        *lost_rows_findings(request, lost, size, sum(summary.rows_read for summary in summaries)),
+    )
     filled = [column for summary in summaries for column in summary.filled]
     used = [number for number, summary in enumerate(summaries) if summary.size]
     summaries = [summaries[number] for number in used]
@@ -100,9 +104,10 @@ def _problem(partitions: Partitions, request: Request) -> Problem:
     for column in summaries[0].levels:
         levels[column], new_codes[column] = _merged_levels(column, summaries, column in filled)
     encoding = learn_encoding(request, levels, filled)
-    response, tally = amount_response(request), reduce(add, (summary.tally for summary in summaries))
-    if request.has_classes:
-        codes = new_codes[response.column]
+    if tally := reduce(add, (summary.tally for summary in summaries)):
+        response = amount_response(request, tally)
+    else:
+        codes = new_codes[request.formula.response.column]
         weights = np.bincount(np.concatenate(codes), np.concatenate([summary.class_weights for summary in summaries]))
         response, classes = learn_classes(request, levels, weights)
         new_codes[response.column] = [np.array(classes)[own] for own in codes]

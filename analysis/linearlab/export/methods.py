@@ -9,11 +9,9 @@ import numpy as np
 from linearlab.design.folds import FOLDS
 from linearlab.findings import counted, quoted
 from linearlab.fitting import Fit
-from linearlab.inference.coefficients import needs_profile
 from linearlab.inference.covariance import BOOTSTRAP_ROWS
 from linearlab.model.decision import Policy
 from linearlab.presentation import wording
-from linearlab.solvers.families import estimates_dispersion
 from linearlab.thresholds.rules import percent
 from linearlab.validation.held_out import folds_of
 
@@ -45,7 +43,6 @@ _REBALANCING = {
     "oversample": "oversampling",
     "smote": "SMOTE",
 }
-_PROPER_NAMES = ("Firth", "Gamma", "Gaussian", "Poisson", "Tweedie")
 
 
 def versions() -> dict[str, str]:
@@ -54,7 +51,12 @@ def versions() -> dict[str, str]:
 
 def methods(fit: Fit) -> str:
     parts = (_model, _terms, _rows, _estimation, _inference, _threshold)
-    software = "The analysis used Linear Lab {Linear Lab} with statsmodels {statsmodels} on Python {Python}."
+    software = "The model was fitted by Linear Lab {Linear Lab}, on Python {Python}."
+    if fit.covariance.factor is not None:
+        software = (
+            "Linear Lab {Linear Lab} found the estimates, their covariance and any profile intervals, and statsmodels "
+            "{statsmodels} the Wald tests and intervals, on Python {Python}."
+        )
     return " ".join([*(sentence for part in parts for sentence in part(fit)), software.format_map(versions())])
 
 
@@ -63,8 +65,7 @@ def _listed(items: list[str]) -> str:
 
 
 def _model(fit: Fit) -> Iterator[str]:
-    response, title = fit.problem.response, wording.model_title(fit.model)
-    title = title if title.startswith(_PROPER_NAMES) else title[0].lower() + title[1:]
+    response, title = fit.problem.response, wording.model_name(fit.model)
     subject = f"the logarithm of {response.column}" if response.log else response.column
     if response.is_binary:
         subject += f" ({response.event} against {response.classes[0]})"
@@ -93,7 +94,9 @@ def _terms(fit: Fit) -> Iterator[str]:
         yield f"The {'terms were' if names[1:] else 'one term was'} {_listed(names)}."
     if not (names and encoding.intercept):
         yield "The model had an intercept only." if encoding.intercept else "The model had no intercept."
-    yield from (_ROLES[role].format(column) for role, column in fit.spec.roles.items() if role in _ROLES)
+    is_rate = getattr(fit.estimate.likelihood, "exposure_power", 0)
+    roles = _ROLES | ({"exposure": "The response was taken per unit of {0}, and weighted by {0}."} if is_rate else {})
+    yield from (roles[role].format(column) for role, column in fit.spec.roles.items() if role in roles)
 
 
 def _rows(fit: Fit) -> Iterator[str]:
@@ -124,9 +127,11 @@ def _estimation(fit: Fit) -> Iterator[str]:
         cause = ", because the data showed separation" if estimate.separation else ""
         yield f"Coefficients were estimated by Firth's penalised likelihood{cause}."
     elif spec.method != "lad":
-        is_quasi = spec.model.startswith("quasi") or spec.model == "tweedie"
-        how = "least squares" if spec.is_least_squares else "quasi-likelihood" if is_quasi else "maximum likelihood"
-        yield f"Coefficients were estimated by {how}."
+        yield f"Coefficients were estimated by {fit.model.kind.estimator(spec)}."
+    if fit.model.mean_equation:
+        yield "As the scatter was uneven, means were predicted by a Poisson quasi-likelihood fit of the same terms."
+    elif fit.model.equation.smearing != 1:
+        yield "Means were predicted with Duan's smearing factor."
     if spec.solver:
         yield f"The solver was {_SOLVERS[spec.solver]}."
     if spec.rebalance:
@@ -151,9 +156,10 @@ def _inference(fit: Fit) -> Iterator[str]:
         yield f"Standard errors were clustered by {spec.cluster} ({counted(covariance.clusters or 0, 'cluster')})."
     elif spec.cov:
         yield f"Standard errors were heteroscedasticity-consistent ({spec.cov})."
-    elif estimates_dispersion(spec) and not spec.is_least_squares:
+    elif fit.model.kind.family.has_dispersion and not spec.is_least_squares:
         yield f"The dispersion, from Pearson's statistic, was {wording.number(covariance.dispersion or 0)}."
-    if needs_profile(spec, fit.estimate, fit.estimate.contrasts).all():
+    is_profiled = fit.inference.needs_profile(fit.estimate.contrasts[~fit.estimate.is_aliased])
+    if is_profiled.all():
         basis = "the profile penalised likelihood"
     elif covariance.df is None:
         basis = "Wald statistics"
@@ -164,6 +170,10 @@ def _inference(fit: Fit) -> Iterator[str]:
         f"We report {f'{ratio.lower()}s' if ratio else 'coefficients'} with {spec.confidence * 100:g}% confidence "
         f"intervals and two-sided p-values, based on {basis}, without adjustment for multiple comparisons."
     )
+    if is_profiled.any() and not is_profiled.all():
+        yield "Those of the separated terms are from the profile penalised likelihood, with no robust correction."
+    if fit.estimate.is_firth and not spec.method and len(fit.problem.encoding.predictors) > 1:
+        yield "Crude estimates are by maximum likelihood with Wald intervals, unless the predictor separates alone."
 
 
 def _threshold(fit: Fit) -> Iterator[str]:

@@ -6,12 +6,16 @@ import pandas as pd
 from linearlab.design.coding import numbers_of
 from linearlab.export.report_tables import estimate_columns
 from linearlab.fitting import Fit
+from linearlab.model.record import Coefficient
 from linearlab.presentation.tables import term_table
 
 
 def relativities(fit: Fit) -> pd.DataFrame:
     """The base, then each factor's levels with the reference at 1, beside the experience behind each level."""
     model, factors = fit.model, fit.problem.encoding.factors
+    if model.mean_equation:  # The relativities must multiply out to the predictions.
+        of_mean = [Coefficient(term=term, **row) for term, row in fit.of_mean.coefficients.to_dict("index").items()]
+        model = model.model_copy(update={"terms": tuple(of_mean), "equation": model.mean_equation})
     terms = term_table(model)
     is_base = terms["column"] == ""
     terms.loc[terms["is_reference"].astype(bool), "estimate"] = 0.0

@@ -97,7 +97,7 @@ def _term_tests(fit: Fit) -> ReportTable | None:
 
 def _marginal_effects(fit: Fit) -> ReportTable | None:
     model = fit.model
-    if not fit.problem.is_in_memory or not model.equation.encoding.predictors or model.spec.model == "lda":
+    if not fit.problem.is_in_memory or not model.equation.encoding.predictors or not model.kind.has_effects:
         return None
     if len(model.terms) > _MOST_MARGINAL_EFFECTS:
         return None

@@ -15,7 +15,6 @@ from linearlab.inference.experience import equal_groups
 from linearlab.kernel.rows import Array
 from linearlab.presentation import wording
 from linearlab.solvers.links import INVERSES
-from linearlab.spec import BINOMIAL_MODELS
 
 
 def fit_chart(diagnosis: Diagnosis) -> go.Figure | None:
@@ -34,7 +33,7 @@ def fit_chart(diagnosis: Diagnosis) -> go.Figure | None:
         and not encoding.dates
     ):
         return _curve_over_data(diagnosis, column)
-    if spec.model in BINOMIAL_MODELS:
+    if spec.traits.response == "event":
         return _probability_curve(diagnosis)
     if spec.exposure or np.mean(fit.problem.rows.y == 0) > 0.5:
         return experience_chart(diagnosis)
@@ -98,13 +97,8 @@ def experience_chart(diagnosis: Diagnosis, column: str | None = None) -> go.Figu
 
 def check_charts(diagnosis: Diagnosis, name: str) -> list[go.Figure]:
     """The figures that go with one check; some checks are only a number."""
-    is_coarse = diagnosis.fit.spec.model in (
-        *BINOMIAL_MODELS,
-        "poisson",
-        "quasipoisson",
-        "negative_binomial",
-        "tweedie",
-    )
+    kind = diagnosis.fit.model.kind
+    is_coarse = kind.family.is_discrete or kind.support == "nonnegative"
     makers: dict[str, list[Callable[[Diagnosis], go.Figure]]] = {
         "shape": [_binned_residuals, _calibration] if is_coarse else [_residuals_against_fitted],
         "distribution": [_quantile_plot],
@@ -170,7 +164,7 @@ def _quantile_plot(diagnosis: Diagnosis) -> go.Figure:
 
 def _influence(diagnosis: Diagnosis) -> go.Figure:
     rows = diagnosis.fit.rows
-    return _with_level(_scatter(diagnosis, "Leverage", "Cook's distance", rows["leverage"], rows["cooks_distance"]), 0)
+    return _with_level(_scatter(diagnosis, "Leverage", "Cook's distance", rows["leverage"], diagnosis.influence), 0)
 
 
 def _inflation(diagnosis: Diagnosis) -> go.Figure:

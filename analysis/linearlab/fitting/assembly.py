@@ -1,44 +1,60 @@
 """Turns a solver's estimate into the Equation that predicts."""
 
-from functools import partial
+from dataclasses import replace
 
 import numpy as np
 
 from linearlab.design.problem import Problem
+from linearlab.design.response import Response
 from linearlab.inference.covariance import Covariance
-from linearlab.kernel.block import Block
 from linearlab.kernel.rows import Array
 from linearlab.model.equation import Equation
+from linearlab.models import kind_of_model
 from linearlab.solvers.estimate import Estimate
+from linearlab.solvers.likelihood import Glm
+from linearlab.solvers.maximum_likelihood import NotConverged
+from linearlab.solvers.retransformation import is_uneven, mean_estimate, smearing
 
 
 def equation_of(problem: Problem, estimate: Estimate, covariance: Covariance | None = None) -> Equation:
-    spec, layout = problem.spec, estimate.design.layout
-    factor = None
-    if covariance and covariance.factor is not None and covariance.factor.size:
-        factor = estimate.centred(covariance.factor.T).reshape(covariance.factor.shape[1], -1).T
-    smearing = 1.0
-    if (
-        problem.response.log and spec.method != "lad"
-    ):  # exp() of a fitted log is a median; Duan's factor makes it a mean.
-        total, count = estimate.design.total(partial(_exponentiated_residuals, estimate.beta))
-        smearing = total / count
+    spec, covariance = problem.spec, covariance or Covariance(0, 0, None)
+
+    def centred(factor: Array | None, scale: float = 1.0) -> Array | None:
+        return (
+            None
+            if factor is None or not factor.size
+            else scale * estimate.centred(factor.T).reshape(factor.shape[1], -1).T
+        )
+
     return Equation(
+        model=spec.model,
         encoding=problem.encoding,
         link="log" if problem.response.log else spec.link_name,
-        centre=layout.centre,
+        centre=estimate.design.layout.centre,
         coefficients=estimate.centred(estimate.beta),
-        covariance_factor=factor,
+        covariance_factor=centred(covariance.factor),
         undetermined=_undetermined(problem, estimate),
-        df=covariance.df if covariance else None,
-        residual_variance=covariance.dispersion if covariance and spec.is_least_squares else None,
-        smearing=smearing,
+        blind_factor=centred(covariance.blind, np.sqrt(covariance.dispersion or 1.0)),
+        df=covariance.df,
+        residual_variance=covariance.dispersion if spec.is_least_squares else None,
+        # The median needs no factor.
+        smearing=smearing(estimate) if problem.response.log and spec.method != "lad" else 1.0,
     )
 
 
-def _exponentiated_residuals(beta: Array, block: Block) -> tuple[float, float]:
-    counts = block.rows.counts
-    return float(np.exp((block.rows.y - block.predictor(beta)) * (counts > 0)) @ counts), float(counts.sum())
+def for_the_mean(problem: Problem, estimate: Estimate) -> tuple[Problem, Estimate]:
+    """The fit that predicts means. That is this one, unless it is of log(y) and its scatter follows the predictors."""
+    spec = problem.spec
+    if not (problem.response.log and spec.method is None and is_uneven(estimate)):
+        return problem, estimate
+    spec = spec.changed(model="quasipoisson", link=None, cov=spec.cov or "HC1")
+    of_mean = replace(problem, spec=spec, response=Response(column=problem.response.column))
+    poisson = kind_of_model(spec.model).likelihood(of_mean)
+    assert isinstance(poisson, Glm)
+    try:
+        return of_mean, mean_estimate(estimate, poisson)
+    except NotConverged:
+        return problem, estimate
 
 
 def _undetermined(problem: Problem, estimate: Estimate) -> Array | None:

@@ -8,17 +8,19 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
+from linearlab.design.coding import numbers_of
 from linearlab.design.encoding import encode
 from linearlab.design.formula import Formula, Variable
+from linearlab.design.response import Response
 from linearlab.findings import InputError
 from linearlab.fitting.held_out import held_out_errors
 from linearlab.fitting.proposals import suitable_families
 from linearlab.fitting.result import Fit, fit_problem, fit_spec
-from linearlab.inference.joint import terms_test
+from linearlab.inference.nesting import restrictions
 from linearlab.inference.statistics import deviance_test
+from linearlab.registry import traits_of
 from linearlab.spec import Spec
 
-_DISCRETE = ("logistic", "binomial", "multinomial", "poisson", "negative_binomial")
 _SAME_IF_NESTED = ("link_name", "power", "exposure", "offset", "cov", "cluster", "missing")
 
 
@@ -61,16 +63,19 @@ def compare(fits: Sequence[Fit]) -> pd.DataFrame:
 
 
 def compare_families(fit: Fit) -> pd.DataFrame:
-    """The same terms and rows under each family that suits the response."""
-    problem, classes = fit.problem, fit.problem.response.classes
+    """The same terms and rows under each family that suits the response. Beside log(y), others have a log link."""
+    problem, classes, is_logged = fit.problem, fit.problem.response.classes, fit.problem.response.log
+    if is_logged:
+        rows = replace(problem.rows, y=numbers_of(fit.table.frame[problem.response.column])[problem.positions])
+        problem = replace(problem, source=rows, response=Response(column=problem.response.column))
     others = [] if len(classes) > 2 else suitable_families(problem.rows.y, fit.spec, bool(classes))
     fits = {}
     for family in dict.fromkeys([*others, fit.spec.model]):
-        link = fit.spec.link if family == fit.spec.model else "log" if fit.spec.exposure else None
-        power = (fit.spec.power or 1.5) if family == "tweedie" else None
+        link = "log" if fit.spec.exposure or is_logged else None
+        power = (fit.spec.power or 1.5) if "power" in traits_of(family).options else None
         with suppress(InputError):
-            spec = fit.spec.changed(model=family, link=link, power=power)
-            fits[family] = fit if spec == fit.spec else fit_problem(fit.table, replace(problem, spec=spec))
+            spec = None if family == fit.spec.model else fit.spec.changed(model=family, link=link, power=power)
+            fits[family] = fit_problem(fit.table, replace(problem, spec=spec)) if spec else fit
     table = compare(list(fits.values())).set_axis(pd.Index(list(fits), name="family"))
     table["dispersion"] = [
         each.estimate.pearson / each.covariance.df_resid if each.estimate.pearson else np.nan for each in fits.values()
@@ -79,17 +84,18 @@ def compare_families(fit: Fit) -> pd.DataFrame:
 
 
 def crude_coefficients(fit: Fit) -> pd.DataFrame:
-    """Each predictor's coefficients when it is fitted alone, on the rows of the adjusted fit."""
+    """Each predictor's coefficients when it is fitted alone, on the rows and with the coding of the adjusted fit."""
     encoding, tables = fit.problem.encoding, []
+    # With no intercept, the first factor's levels take its place.
+    base = next((term.columns for term in encoding.terms if len(term.variables) < 2 and all(term.full)), None)
     for column in encoding.predictors:
-        terms = tuple(term.variables for term in encoding.terms if term.columns == (column,))
-        if terms:
-            alone = encode(Formula(Variable(fit.problem.response.column), terms), encoding.factors, encoding.dates)
-            alone = encoding.keeping(alone.terms)
+        if terms := tuple(term.variables for term in encoding.terms if term.columns == (column,)):
+            formula = Formula(Variable(fit.problem.response.column), terms, intercept=base not in (None, (column,)))
+            alone = encoding.keeping(encode(formula, encoding.factors, encoding.dates).terms)
             spec = fit.spec.changed(solver=None, rate=None, start=None, iterations=None, scaling=None)
             with suppress(InputError):
                 table = fit_problem(fit.table, replace(fit.problem, spec=spec, encoding=alone)).coefficients
-                tables.append(table[np.arange(len(table)) % alone.width() > 0])
+                tables.append(table[np.arange(len(table)) % alone.width() >= alone.intercept])
     return pd.concat(tables) if tables else fit.coefficients.iloc[:0]
 
 
@@ -110,7 +116,8 @@ def _with_same_event(fit: Fit) -> Spec:
 
 def _likelihood_kind(fit: Fit) -> tuple[bool, bool]:
     """Probabilities do not compare with densities, and R's Gaussian reads weights unlike its other families."""
-    return fit.spec.model in _DISCRETE, bool(fit.spec.weights) and fit.spec.model in ("linear", "gaussian")
+    family = fit.inference.kind.family
+    return family.is_discrete, bool(fit.spec.weights) and family.weighs_precision
 
 
 def _comparable_aic(fit: Fit) -> float:
@@ -120,22 +127,20 @@ def _comparable_aic(fit: Fit) -> float:
 
 
 def _nested_test(smaller: Fit, larger: Fit) -> dict[str, object] | None:
-    inner, outer = ({frozenset(term.variables) for term in fit.problem.encoding.terms} for fit in (smaller, larger))
-    df = len(larger.estimate.beta) - len(smaller.estimate.beta)
-    is_plain = all(f.covariance.dispersion and not f.estimate.is_firth for f in (smaller, larger))
-    is_alike = all(getattr(smaller.spec, name) == getattr(larger.spec, name) for name in (*_SAME_IF_NESTED, "model"))
-    if not (
-        inner < outer
-        and df > 0
-        and is_plain
-        and is_alike
-        and smaller.problem.response.log == larger.problem.response.log
-    ):
+    df, pair = len(larger.estimate.beta) - len(smaller.estimate.beta), (smaller, larger)
+    is_alike = all(getattr(smaller.spec, name) == getattr(larger.spec, name) for name in _SAME_IF_NESTED)
+    is_alike &= smaller.inference.kind.family == larger.inference.kind.family
+    is_alike &= smaller.problem.response.log == larger.problem.response.log
+    if not (df > 0 and is_alike and all(fit.covariance.dispersion for fit in pair)):
         return None
-    if larger.spec.cov or larger.spec.cluster:
-        added = [at for at, term in enumerate(larger.problem.encoding.terms) if frozenset(term.variables) not in inner]
-        name, (df, statistic, p_value) = "Wald", terms_test(larger.problem, larger.estimate, larger.covariance, added)
-    elif larger.spec.model == "negative_binomial":  # Each fit has its own theta, so deviances do not subtract.
+    if (contrasts := restrictions(smaller.estimate, larger.estimate)) is None:
+        return None
+    if larger.inference.is_robust or larger.estimate.is_firth:
+        name = "Wald" if larger.inference.is_robust else "penalised likelihood ratio"
+        df, statistic, p_value = larger.inference.test(contrasts)
+    elif smaller.estimate.is_firth:  # Its deviance is not the least that its model can reach.
+        name, (df, statistic, p_value) = "Wald", larger.inference.test(contrasts)
+    elif larger.estimate.theta is not None:  # Each fit has its own theta, so deviances do not subtract.
         gain = larger.statistics.get("log_likelihood", np.nan) - smaller.statistics.get("log_likelihood", np.nan)
         name, statistic, p_value = "likelihood ratio", 2 * gain, chdtrc(df, 2 * gain)
     else:

@@ -1,11 +1,11 @@
 """The figures by which a fit is judged: grouped residuals, quantiles, influence and inflation."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
-from scipy import special
+from scipy import sparse, special
 
 from linearlab.design.coding import factorized, numbers_of
 from linearlab.findings import InputError, unknown
@@ -31,13 +31,20 @@ class Diagnostics:
     @cached_property
     def by_fitted(self) -> pd.DataFrame:
         """Actual against expected in groups of rising prediction, fine enough to show a bend."""
-        events = self.fit.statistics.get("events", np.inf)
-        return self.by_prediction(int(np.clip(np.sqrt(min(self.fit.problem.source.size, 3 * events)) / 2, 3, 20)))
+        return self._experience(self.fine_groups)
+
+    @cached_property
+    def fine_groups(self) -> Array:
+        figures = self.fit.statistics
+        return self._rising(int(np.clip(np.sqrt(min(figures["n"], 3 * figures.get("events", np.inf))) / 2, 3, 20)))
+
+    def _rising(self, groups: int) -> Array:
+        rates = self.fit.rows["fitted"].to_numpy() / self._exposure
+        return equal_groups(rates, groups, self.fit.problem.rows.weights * self._exposure)
 
     def by_prediction(self, groups: int = 10) -> pd.DataFrame:
         """Actual against expected in groups of equal exposure, from the lowest predicted rate to the highest."""
-        rates = self.fit.rows["fitted"].to_numpy() / self._exposure
-        return self._experience(equal_groups(rates, groups, self.fit.problem.rows.weights * self._exposure))
+        return self._experience(self._rising(groups))
 
     def by_column(self, column: str) -> pd.DataFrame:
         """Actual against expected by any column of the table, in the model or not; numbers in up to ten bands."""
@@ -51,7 +58,7 @@ class Diagnostics:
             names = [str(level) for level in levels]
         else:
             codes = np.full(len(series), -1)
-            codes[known] = equal_groups(numbers_of(series)[known], 10)
+            codes[known] = equal_groups(numbers_of(series)[known], 10, self.fit.problem.rows.counts[known])
             ends = series[known].groupby(codes[known]).agg(["min", "max"])
             form = "{:%Y-%m-%d}" if series.dtype.kind == "M" else "{:,.6g}" if series.dtype.kind in "iuf" else "{}"
             names = [f"{form.format(low)} to {form.format(high)}" for low, high in ends.itertuples(index=False)]
@@ -60,20 +67,48 @@ class Diagnostics:
         table = self._experience(np.where(known, codes.astype(int), len(names)))
         return table.set_axis(pd.Index(np.array([*names, "(missing)"])[table.index], name=column))
 
-    @cached_property
+    @property
     def _exposure(self) -> Array:
-        fit = self.fit
-        if not fit.spec.exposure:
-            return ones(fit.problem.source.size)
-        return numbers_of(fit.table.frame[fit.spec.exposure])[fit.problem.positions]
+        rows = self.fit.problem.rows
+        return ones(rows.size) if rows.exposure is None else rows.exposure
+
+    @cached_property
+    def variances(self) -> Array:
+        """The model's variance of each row's weighted response."""
+        fit, rows, likelihood = self.fit, self.fit.problem.rows, self.fit.estimate.objective.glm
+        variances = likelihood.family.variance(fit.rows["fitted"].to_numpy()) * rows.weights**2 / rows.counts
+        if fit.problem.response.classes:  # One yes or no cannot be more precise than another, whatever its weight.
+            return variances
+        return max(self.dispersion, self.pearson_ratio) * variances / likelihood.precisions(rows)
+
+    def scatter_of_sums(self, misses: Array, groups: Array, variances: Array) -> Array:
+        """The covariance of the groups' weighted sums of `misses`.
+
+        It is the model's, unless clusters, weights or robust errors say to trust the residuals and those show more.
+        """
+        fit, rows = self.fit, self.fit.problem.rows
+        modelled = np.bincount(groups, variances)
+        if rows.cluster is not None:
+            sums = sparse.csr_array((rows.weights * misses, (rows.cluster, groups)))
+            seen = (sums.T @ sums).toarray()
+        else:
+            is_trusted = bool(fit.spec.cov or fit.spec.weights)
+            seen = np.diag(np.bincount(groups, np.square(rows.weights * misses) / rows.counts) * is_trusted)
+        return seen + np.diag(np.maximum(modelled - seen.diagonal(), 0))
 
     def _experience(self, groups: Array) -> pd.DataFrame:
-        rows, fitted = self.fit.problem.rows, self.fit.rows["fitted"].to_numpy()
-        likelihood = self.fit.estimate.objective.glm
-        scale = 1.0 if self.fit.problem.response.classes else max(self.dispersion, self.pearson_ratio)
-        return experience(
-            groups, rows.y, fitted, scale * likelihood.family.variance(fitted), rows.weights, self._exposure
-        )
+        rows, table = self.fit.problem.rows, self.fit.rows
+        variances = self.scatter_of_sums(table["residual"].to_numpy(), groups, self.variances).diagonal()
+        return experience(groups, rows, table["fitted"].to_numpy(), variances, self._exposure)
+
+    @cached_property
+    def influence(self) -> pd.Series:
+        """Cook's distance. Sampling weights make every step look long, so it is measured by their real variance."""
+        table, fit = self.fit.rows, self.fit
+        if not fit.spec.weights or not (fit.inference.is_robust or fit.problem.response.classes):
+            return table["cooks_distance"]
+        design_effect = np.average(table["pearson"] ** 2, weights=table["leverage"] * fit.problem.rows.counts)
+        return table["cooks_distance"] * self.dispersion / design_effect
 
     @cached_property
     def pearson_ratio(self) -> float:
@@ -82,11 +117,32 @@ class Diagnostics:
         )
 
     @cached_property
+    def has_sampling_weights(self) -> bool:
+        """Whether the errors are robust, and the rows scatter alike whatever their weight."""
+        fit, rows = self.fit, self.fit.problem.rows
+        if not (fit.spec.weights and fit.inference.is_robust):
+            return False
+        weights, squares = fit.estimate.objective.glm.precisions(rows), fit.rows["pearson"].to_numpy() ** 2
+        mean = partial(np.average, weights=rows.counts)
+        return bool(np.log(mean(squares / weights)) + mean(np.log(weights)) < np.log(mean(squares)))
+
+    @cached_property
     def quantiles(self) -> pd.DataFrame:
         """Sorted quantile residuals beside the normal's, for at most `QQ_ROWS` rows."""
-        fit, sample = self.fit, spread(self.fit.problem.source.size, QQ_ROWS)
+        fit, ends = self.fit, np.cumsum(self.fit.problem.rows.counts)
+        sample = np.searchsorted(ends, spread(int(ends[-1]), QQ_ROWS), "right")
         rows, table = fit.problem.rows.without_predictors().take(sample), fit.rows.iloc[sample]
-        residuals = quantile_residuals(fit.spec, rows, table, self.dispersion, fit.estimate.theta or np.inf)
+        likelihood, dispersion, standardised = (
+            fit.estimate.objective.glm,
+            self.dispersion,
+            table["standardised"].to_numpy(),
+        )
+        if self.has_sampling_weights:
+            weights = likelihood.precisions(rows)
+            dispersion, standardised = np.mean(table["pearson"] ** 2 / weights), standardised / np.sqrt(weights)
+            rows = replace(rows, weights=rows.counts)
+        residuals = quantile_residuals(fit.model.kind.family, likelihood, rows, table["fitted"].to_numpy(), dispersion)
+        residuals = standardised if residuals is None else residuals
         residuals = np.sort(residuals[np.isfinite(residuals)])
         normal = special.ndtri((np.arange(len(residuals)) + 0.625) / (len(residuals) + 0.25))
         return pd.DataFrame({"normal": normal, "residual": residuals})
@@ -98,11 +154,15 @@ class Diagnostics:
     def influential_rows(self, count: int = 10) -> pd.DataFrame:
         """The rows with the largest Cook's distance, by their number in the file, beside their ID and values."""
         fit, table = self.fit, self.fit.table
-        top = pd.Series(np.nan_to_num(fit.rows["cooks_distance"])).nlargest(count).index.to_numpy()
+        top = pd.Series(np.nan_to_num(self.influence)).nlargest(count).index.to_numpy()
         rows = table.frame.iloc[positions := fit.problem.positions[top]].reset_index(drop=True)
         used = [fit.problem.response.column, *fit.problem.encoding.predictors]
         identity = [table.id_column] if table.id_column and table.id_column not in used else []
-        figures = fit.rows.iloc[top][["cooks_distance", "leverage", "standardised", "fitted"]].reset_index(drop=True)
-        return pd.concat([rows[identity], figures, rows[used]], axis=1).set_axis(
+        figures = fit.rows.assign(cooks_distance=self.influence)[
+            ["cooks_distance", "leverage", "standardised", "fitted"]
+        ]
+        figures = figures.iloc[top].reset_index(drop=True)
+        values = rows[used].rename(columns={name: f"{name} (column)" for name in figures})
+        return pd.concat([rows[identity], figures, values], axis=1).set_axis(
             pd.Index(table.row_numbers(positions), name="row")
         )

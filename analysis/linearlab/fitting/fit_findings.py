@@ -1,6 +1,7 @@
 """The findings that a fit gives rise to."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 
@@ -8,24 +9,19 @@ from linearlab.design.layout import Layout
 from linearlab.design.passes import Design
 from linearlab.design.problem import Problem
 from linearlab.findings import Finding, quoted
-from linearlab.inference.covariance import Covariance
+from linearlab.inference.contrasts import Inference
 from linearlab.kernel.block import Block
+from linearlab.kernel.rows import Array
 from linearlab.solvers.estimate import Estimate
+from linearlab.solvers.likelihood import NO_MARGIN, Likelihood
 
 _FEW_CLUSTERS = 15
 # Earlier columns leave less than this share of a nearly redundant column's sum of squares.
 _NEARLY_NOTHING = 1e-6
 
 
-def coefficient_labels(problem: Problem) -> list[str]:
-    """With three or more classes, each label starts with the class that is set against the first."""
-    labels, classes = problem.encoding.labels, problem.response.classes
-    return [f"{name}: {label}" for name in classes[1:] for label in labels] if len(classes) > 2 else labels
-
-
-def remarks(
-    problem: Problem, estimate: Estimate, covariance: Covariance, statistics: dict[str, float]
-) -> Iterator[Finding]:
+def remarks(inference: Inference, statistics: dict[str, float], is_retransformed: bool) -> Iterator[Finding]:
+    problem, estimate, covariance = inference.problem, inference.estimate, inference.covariance
     spec, response = problem.spec, problem.response
     if response.is_binary:
         others, event = response.classes
@@ -38,11 +34,16 @@ def remarks(
     if estimate.theta == np.inf:
         message = "The counts vary no more than a Poisson's, so this is the Poisson fit (theta is infinite)."
         yield Finding("no_overdispersion", "info", message)
-    if spec.model in ("poisson", "negative_binomial") and "dispersion" in statistics and "aic" not in statistics:
+    if (
+        spec.traits.is_for_counts
+        and inference.kind.family.saturated
+        and "dispersion" in statistics
+        and "aic" not in statistics
+    ):
         message = f"'{response.column}' holds fractions, so it is not a count and the model has no AIC."
         remedy = "Model the count with an exposure, or use quasi-Poisson or Tweedie."
         yield Finding("fractional_counts", "warning", message, remedy, (response.column,))
-    if _is_exact(problem, statistics):
+    if _is_exact(inference, statistics):
         message = (
             f"The predictors reproduce '{response.column}' exactly, so the errors and p-values are rounding noise."
         )
@@ -50,7 +51,16 @@ def remarks(
     if covariance.clusters and covariance.clusters < _FEW_CLUSTERS:
         message = f"With only {covariance.clusters} clusters, even t intervals are only rough."
         yield Finding("few_clusters", "info", message, columns=(str(spec.cluster),))
-    if covariance.blind is not None:
+    if is_retransformed:
+        message = (
+            f"The scatter of {response.name} is uneven, so predicted means and effects on them come from a fit of the "
+            f"same terms to '{response.column}' itself. The coefficients describe its geometric mean."
+        )
+        yield Finding("uneven_scatter", "info", message, columns=(response.column,))
+    if covariance.blind is not None and spec.cluster:
+        message = "A level that lies within one cluster has no clustered error, so its interval is left empty."
+        yield Finding("within_cluster", "info", message, columns=(spec.cluster,))
+    elif covariance.blind is not None:
         message = (
             f"Some rows alone decide a coefficient (leverage 1), so its {spec.cov} error is undefined and left empty."
         )
@@ -68,11 +78,18 @@ def remarks(
         )
 
 
-def _is_exact(problem: Problem, statistics: dict[str, float]) -> bool:
-    if problem.spec.is_least_squares:
-        return statistics.get("r_squared", 0) > 1 - 1e-20 or statistics.get("null_deviance") == 0
-    has_scatter = problem.spec.model in ("linear", "gaussian", "gamma", "inverse_gaussian")
-    return has_scatter and statistics.get("deviance_explained", 0) > 1 - 1e-13
+def _is_exact(inference: Inference, statistics: dict[str, float]) -> bool:
+    """Whether the residuals are rounding error, against the response's spread or against its size."""
+    if (
+        "null_deviance" not in statistics
+        or not inference.kind.family.has_dispersion
+        or inference.kind.family.is_discrete
+    ):
+        return False
+    deviance, null = statistics["deviance"], statistics["null_deviance"]
+    if inference.problem.spec.is_least_squares:
+        return deviance <= 1e-20 * null + 1e-30 * statistics["n"] * statistics["mean"] ** 2
+    return deviance < 1e-13 * null
 
 
 def _dropped_columns(problem: Problem, estimate: Estimate) -> Iterator[Finding]:
@@ -119,18 +136,52 @@ def _separation(problem: Problem, estimate: Estimate) -> Finding:
         sizes = (sizes * estimate.design.layout.typical_sizes(problem.source.preview))[:, int(encoding.intercept) :]
         involved = np.flatnonzero((sizes >= 0.3 * sizes.max(initial=0)).any(axis=0)) + encoding.intercept
     else:
-        unbounded, _ = separation.affects(estimate.contrasts)
+        unbounded = separation.affects(estimate.contrasts)
         involved = np.unique(np.flatnonzero(unbounded) % width)
     if encoding.intercept and involved.any():
         involved = involved[involved > 0]
+    causes = _separated_levels(problem, estimate) or {
+        encoding.labels[at]: encoding.sources([int(at)]) for at in involved
+    }
     rows = "every row" if separation.is_complete else "some rows"
-    message = (
-        f"Separation: the outcome of {rows} is predicted perfectly by {quoted(encoding.labels[at] for at in involved)}."
-    )
+    message = f"Separation: the outcome of {rows} is predicted perfectly by {quoted(causes)}."
     if estimate.is_firth:
         message += " Ordinary estimates would be infinite, so these are Firth's, with profile intervals."
         remedy = "Check that no predictor is a consequence of the outcome."
     else:
-        message += " The affected estimates are infinite; any others are the limits that they tend to."
+        message += " The affected estimates are infinite, or missing where even the sign is open."
+        message += " Any others are the limits that they tend to."
         remedy = "For finite estimates, pool rare levels, remove the predictor, or use ridge."
-    return Finding("separation", "warning", message, remedy, encoding.sources(involved))
+    return Finding("separation", "warning", message, remedy, tuple(dict.fromkeys(sum(causes.values(), ()))))
+
+
+def _separated_levels(problem: Problem, estimate: Estimate) -> dict[str, tuple[str, ...]]:
+    """The levels that have only separated rows, if those are all such rows. The reference may be one."""
+    factors, separation = problem.encoding.factors, estimate.separation
+    assert separation is not None
+    is_separated = partial(_is_separated, estimate.likelihood, separation.limits)
+    sizes = {name: len(factor.levels) for name, factor in factors.items()}
+    ordinary = dict(zip(factors, estimate.design.total(partial(_ordinary_rows, is_separated, sizes)), strict=True))
+    if estimate.design.total(partial(_unexplained_rows, is_separated, ordinary)):
+        return {}
+    return {
+        f"{name}[{factors[name].levels[code]}]": (name,)
+        for name, counts in ordinary.items()
+        for code in np.flatnonzero(counts == 0)
+    }
+
+
+def _is_separated(likelihood: Likelihood, limits: tuple[Array, ...], block: Block) -> Array:
+    return np.any([likelihood.margins(block, limit) > NO_MARGIN for limit in limits], axis=(0, 1))
+
+
+def _ordinary_rows(is_separated: Callable[[Block], Array], sizes: dict[str, int], block: Block) -> tuple[Array, ...]:
+    ordinary = ~is_separated(block) * block.rows.counts
+    return tuple(np.bincount(block.rows.codes[name], ordinary, size) for name, size in sizes.items())
+
+
+def _unexplained_rows(is_separated: Callable[[Block], Array], ordinary: dict[str, Array], block: Block) -> int:
+    unexplained = is_separated(block)
+    for name, counts in ordinary.items():
+        unexplained &= counts[block.rows.codes[name]] > 0
+    return int(unexplained.sum())

@@ -7,7 +7,7 @@ import numpy as np
 from linearlab.design.folds import FOLDS, balanced_folds
 from linearlab.design.problem import Problem
 from linearlab.findings import InputError
-from linearlab.fitting.assembly import equation_of
+from linearlab.fitting.assembly import equation_of, for_the_mean
 from linearlab.fitting.estimation import estimate, linear_predictors
 from linearlab.kernel.rows import Array
 from linearlab.solvers.estimate import Estimate
@@ -24,7 +24,7 @@ def held_out_means(problem: Problem, like: Estimate | None = None) -> Array:
     means = np.empty((len(classes) if len(classes) > 2 else 1, rows.size))
     for fold in range(FOLDS):
         training, held = problem.trained_on(rows.reweighted(folds != fold)), np.flatnonzero(folds == fold)
-        found = estimate(training, like)
+        training, found = for_the_mean(training, estimate(training, like))
         means[:, held] = equation_of(training, found).mean(linear_predictors(found, rows.take(held)))
     return means
 

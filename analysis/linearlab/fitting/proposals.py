@@ -12,9 +12,10 @@ import pandas as pd
 from linearlab.design.coding import factorized, numbers_of
 from linearlab.design.formula import Formula, Variable
 from linearlab.kernel.rows import Array, spread
-from linearlab.options import ModelName
+from linearlab.models import kind_of_model
 from linearlab.preparation import Table, column_role, label_key
-from linearlab.spec import BINOMIAL_MODELS, Spec
+from linearlab.registry import MODELS
+from linearlab.spec import Spec
 
 Goal = Literal["amount", "two_classes", "classes"]
 
@@ -104,7 +105,7 @@ def likely_predictors(table: Table, columns: Mapping[str, Sketch], response: str
     rows, complete = len(table.frame) * (1 - columns[response].missing), np.ones(len(sample), bool)
     # Least squares and LDA cannot separate, so they need fewer rows. Otherwise each class but one has its own slopes.
     equations = max(columns[response].distinct - 1, 1) if columns[response].role == "label" else 1
-    budget = rows / 3 if model in ("linear", "lda") else rows / 5 / equations
+    budget = rows / 3 if kind_of_model(model).is_closed_form else rows / 5 / equations
     chosen: list[str] = []
     left_out = defaultdict(list)
     explained = np.ones((len(sample), 1)) / np.sqrt(len(sample) or 1)
@@ -158,17 +159,18 @@ def additive_formula(response: str, predictors: Sequence[str]) -> str:
     return str(Formula(Variable(response), tuple((Variable(name),) for name in predictors)))
 
 
-def suitable_families(y: Array, spec: Spec | None = None, has_classes: bool = False) -> list[ModelName]:
+def suitable_families(y: Array, spec: Spec | None = None, has_classes: bool = False) -> list[str]:
     """The GLM families that can take a response, the most natural first.
 
     For counts that is the negative binomial, which is the Poisson unless the counts are overdispersed.
     """
     y = y[~np.isnan(y)] if y.dtype.kind == "f" else y
-    if has_classes or (spec and spec.model in BINOMIAL_MODELS):
-        return ["binomial"] if has_classes else ["binomial", "quasibinomial"]
-    if not len(y) or y.min() < 0:
-        return ["gaussian"]
-    positive: list[ModelName] = ["gamma", "inverse_gaussian"] if y.min() > 0 else []
-    if not (y % 1).any() and np.median(y[y > 0] if y.any() else y) <= 50:
-        return ["negative_binomial", "poisson", "quasipoisson", *positive, "tweedie", "gaussian"]
-    return [*positive, "tweedie", "quasipoisson", "gaussian"]
+    kinds = [kind for kind in map(kind_of_model, MODELS) if kind.page == "glm"]
+    if has_classes or (spec and spec.traits.response == "event"):
+        return [kind.name for kind in kinds if kind.response == "event" and not (has_classes and kind.reads_shares)]
+    lowest = y.min() if len(y) else -1
+    supports = {"real": True, "nonnegative": lowest >= 0, "positive": lowest > 0}
+    is_count = lowest >= 0 and not (y % 1).any() and np.median(y[y > 0] if y.any() else y) <= 50
+    suitable = [kind for kind in kinds if supports.get(kind.support) and (is_count or kind.family.has_dispersion)]
+    suitable.sort(key=lambda kind: (kind.support == "real", kind.is_for_counts != is_count))
+    return [kind.name for kind in suitable]

@@ -42,7 +42,7 @@ def rebalanced(problem: Problem) -> Problem:
     else:
         rows = rows.followed_by(smote(rows.take(np.flatnonzero(rare & (rows.weights > 0))), growth - 1, rng))
 
-    if spec.model == "lda":
+    if "priors" in spec.traits.options:
         priors = spec.priors or dict(zip(problem.response.classes, before.tolist(), strict=True))
         return replace(problem, source=rows, spec=spec.changed(priors=priors))
     # The offset absorbs the change in the odds, which leaves the coefficients at the real prevalence.
@@ -57,7 +57,7 @@ def at_real_prevalence(found: Estimate, problem: Problem) -> Estimate:
     The offset is right only on average, and only if the model is: alone it can leave twice the real prevalence.
     """
     found = replace(found, columns=replace(found.columns, design=found.design.on(problem.source)))
-    if problem.spec.model == "lda" or not problem.encoding.intercept:
+    if "priors" in problem.spec.traits.options or not problem.encoding.intercept:
         return found
     rows, eta = problem.rows, found.design.each(lambda block: block.predictor(found.beta))
     positives = rows.weights @ rows.y

@@ -1,6 +1,5 @@
 """The Fit record, and the functions that make one."""
 
-from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
@@ -10,16 +9,19 @@ import pandas as pd
 
 from linearlab.design.problem import Problem, prepare
 from linearlab.findings import Finding, InputError, unknown
-from linearlab.fitting.assembly import equation_of
+from linearlab.fitting.assembly import equation_of, for_the_mean
 from linearlab.fitting.estimation import estimate
-from linearlab.fitting.fit_findings import coefficient_labels, remarks
+from linearlab.fitting.fit_findings import remarks
 from linearlab.fitting.traced_descent import descended
-from linearlab.inference.coefficients import as_frame, coefficient_columns
+from linearlab.inference.contrasts import Inference, as_frame
 from linearlab.inference.covariance import Covariance, covariance_of
-from linearlab.inference.effects import effect_curve, marginal_effects
-from linearlab.inference.joint import effects_within_levels, joint_tests
+from linearlab.inference.effect_curve import effect_curve
+from linearlab.inference.effects import marginal_effects
+from linearlab.inference.joint import joint_tests
 from linearlab.inference.residuals import row_table
+from linearlab.inference.results import labelled_results
 from linearlab.inference.statistics import model_statistics
+from linearlab.inference.within_levels import effects_within_levels
 from linearlab.kernel.rows import Rows
 from linearlab.kernel.threads import one_blas_thread
 from linearlab.model.decision import Decision
@@ -41,35 +43,60 @@ class Fit:
     estimate: Estimate
     covariance: Covariance
     trace: pd.DataFrame | None = None
-    decision: Decision | None = None
+    # The Model of the same fit, with a threshold. Its tables need not be made again.
+    decided: Model | None = None
 
     @property
     def spec(self) -> Spec:
         return self.problem.spec
 
+    @property
+    def decision(self) -> Decision | None:
+        return self.decided.decision if self.decided else None
+
+    @cached_property
+    def inference(self) -> Inference:
+        return Inference(self.problem, self.estimate, self.covariance)
+
     @cached_property
     def coefficients(self) -> pd.DataFrame:
         """One row for each term, on the link scale."""
-        return as_frame(
-            coefficient_columns(self.spec, self.estimate, self.covariance), coefficient_labels(self.problem)
-        )
+        if self.decided:
+            return self.decided.coefficients
+        return as_frame(self.inference.coefficients(), self.inference.kind.parameter_names(self.problem))
+
+    @property
+    def results(self) -> Any:
+        """statsmodels' results object, labelled as `coefficients` is. Each call gives a new one."""
+        return labelled_results(self.inference, self.table.frame.index, self.statistics)
 
     @cached_property
     def statistics(self) -> dict[str, float]:
-        return model_statistics(self.problem, self.estimate, self.covariance)
+        return (
+            self.decided.statistics if self.decided else model_statistics(self.problem, self.estimate, self.covariance)
+        )
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
         """What was noticed in fitting, and the table's warnings about the columns in use."""
+        if self.decided:
+            return self.decided.findings
         used = {self.problem.response.column, *self.problem.encoding.predictors, *self.spec.roles.values()}
         warnings = [
             f for f in self.table.findings if f.severity == "warning" and (not f.columns or used & {*f.columns})
         ]
-        return (
-            *warnings,
-            *self.problem.findings,
-            *remarks(self.problem, self.estimate, self.covariance, self.statistics),
-        )
+        noticed = remarks(self.inference, self.statistics, is_retransformed=self.of_mean is not self)
+        return (*warnings, *self.problem.findings, *noticed)
+
+    @property
+    def of_mean(self) -> "Fit":
+        """The fit that predicts means: this one, or for log(y) with uneven scatter, one to y itself."""
+        return self._retransformed or self
+
+    @cached_property
+    def _retransformed(self) -> "Fit | None":
+        problem, found = for_the_mean(self.problem, self.estimate)
+        return None if found is self.estimate else Fit(self.table, problem, found, covariance_of(problem, found))
 
     @cached_property
     def rows(self) -> pd.DataFrame:
@@ -85,6 +112,8 @@ class Fit:
     @cached_property
     @one_blas_thread()
     def model(self) -> Model:
+        if self.decided:
+            return self.decided
         source, coefficients = self.problem.source, self.coefficients
         return Model(
             linearlab_format=FORMAT,
@@ -93,31 +122,30 @@ class Fit:
             terms=tuple(Coefficient(term=term, **row) for term, row in coefficients.to_dict("index").items()),
             statistics=self.statistics,
             findings=self.findings,
-            decision=self.decision,
             preparation=self.table.preparation,
             equation=self.equation,
+            mean_equation=self._retransformed and self._retransformed.equation,
             training=summarise(self.equation, source if isinstance(source, Rows) else source.sample(20_000)),
         )
 
     def marginal_effects(self) -> pd.DataFrame:
         """The average change in the prediction: for one unit more of a number, or a level against its reference."""
-        return marginal_effects(self.equation, self.problem.source, self.problem.response.classes, self.spec.confidence)
+        return marginal_effects(self.of_mean.inference, self.of_mean.equation)
 
     def effect_curve(self, column: str, by: str | None = None) -> pd.DataFrame:
         """The average prediction, with its band, as one predictor runs over its range; for one unit of exposure."""
         for name in filter(None, [column, by]):
             if name not in self.problem.encoding.predictors:
                 raise unknown("predictor", name, self.problem.encoding.predictors)
-        rows = replace(self.problem.rows, offset=None) if self.spec.exposure else self.problem.rows
-        return effect_curve(self.equation, rows, column, by, self.spec.confidence)
+        return effect_curve(self.of_mean.inference, self.of_mean.equation, column, by)
 
     def joint_tests(self) -> pd.DataFrame:
         """A test of each term as a whole: df, statistic (F or chi-squared) and p_value."""
-        return joint_tests(self.problem, self.estimate, self.covariance)
+        return joint_tests(self.inference)
 
     def effects_within_levels(self) -> pd.DataFrame:
         """Each effect within each level of a factor that it interacts with, on the link scale."""
-        return effects_within_levels(self.problem, self.estimate, self.covariance)
+        return effects_within_levels(self.inference)
 
     def __repr__(self) -> str:
         return repr(self.model)
@@ -126,9 +154,7 @@ class Fit:
         return self.model._repr_html_()
 
     def with_decision(self, decision: Decision) -> "Fit":
-        decided = copy(self)  # Unlike a new Fit, a copy keeps the tables that are already made.
-        vars(decided).update(decision=decision, model=self.model.model_copy(update={"decision": decision}))
-        return decided
+        return replace(self, decided=self.model.model_copy(update={"decision": decision}))
 
     def predict(self, data: Data, intervals: bool = False) -> pd.DataFrame:
         """See `Model.predict`."""
@@ -156,4 +182,4 @@ def fit_problem(table: Table, problem: Problem) -> Fit:
     found, trace = estimate(problem), None
     if problem.spec.solver:
         found, trace = descended(problem, found)
-    return Fit(table, problem, found, covariance_of(problem.spec, found), trace)
+    return Fit(table, problem, found, covariance_of(problem, found), trace)

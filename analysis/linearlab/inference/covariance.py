@@ -4,27 +4,32 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from scipy.linalg import orth
 from scipy.special import ndtri
 
+from linearlab.design.problem import Problem
 from linearlab.findings import InputError
 from linearlab.kernel.block import Block
 from linearlab.kernel.rows import Array, response_sums, weighted
 from linearlab.kernel.threads import sum_over
+from linearlab.models import kind_of_model
 from linearlab.solvers.algebra import inverse_root
 from linearlab.solvers.estimate import Estimate
-from linearlab.solvers.families import estimates_dispersion
 from linearlab.solvers.lad import Stacked, median_shift, residuals_of
 from linearlab.solvers.likelihood import Glm, Likelihood
-from linearlab.spec import Spec
 
 BOOTSTRAP_ROWS = 1_000
 _BOOTSTRAP_DRAWS = 200
+_NO_SCORE = 1e-4  # Of a typical score, and above what convergence leaves.
 _FULL_LEVERAGE = 1 - 1e-8
 
 
 @dataclass(frozen=True, eq=False)
 class Covariance:
-    """`df` is None for normal intervals. `blind` is a factor like `factor`, of the rows that HC2 and HC3 cannot use."""
+    """`df` is None for normal intervals.
+
+    `blind` is the part of the estimate's `root` of which the residuals say nothing, so that no robust error exists.
+    """
 
     n: float
     df_resid: float
@@ -35,12 +40,13 @@ class Covariance:
     blind: Array | None = None
 
 
-def covariance_of(spec: Spec, estimate: Estimate) -> Covariance:
+def covariance_of(problem: Problem, estimate: Estimate) -> Covariance:
+    spec, model = problem.spec, kind_of_model(problem.spec.model)
     n = response_sums(estimate.design.source).observations
     df_resid, root = n - len(estimate.beta), estimate.root
     if root is None or spec.rebalance:
         return Covariance(n, df_resid, None)
-    if df_resid <= 0 and estimates_dispersion(spec):
+    if df_resid <= 0 and model.family.has_dispersion:
         raise InputError(
             f"{n:,.0f} rows are too few for {len(estimate.is_aliased):,} coefficients: the fit would "
             "be exact and say nothing. Use fewer predictors, leave out IDs, or choose ridge or lasso."
@@ -48,16 +54,17 @@ def covariance_of(spec: Spec, estimate: Estimate) -> Covariance:
     if spec.method == "lad":
         return Covariance(n, df_resid, None, _median_factor(estimate, n), df_resid)
     dispersion, df = 1.0, None
-    if estimates_dispersion(spec):
+    if model.family.has_dispersion:
         assert estimate.pearson is not None
         dispersion, df = estimate.pearson / df_resid, df_resid
     if spec.cluster:
         scores = _cluster_scores(estimate) @ root
         if (clusters := len(scores)) < 2:
             raise InputError(f"'{spec.cluster}' has one value, so there is one cluster. Choose another column.")
-        kind = spec.cov or ("HC1" if spec.model == "linear" else "HC0")
+        kind = spec.cov or model.clustered_as
         inflation = clusters / (clusters - 1) * ((n - 1) / max(df_resid, 1) if kind == "HC1" else 1)
-        return Covariance(n, df_resid, dispersion, root @ _root(scores.T @ scores * inflation), clusters - 1, clusters)
+        factor, blind = root @ _root(scores.T @ scores * inflation), _within_clusters(problem, estimate, scores, n)
+        return Covariance(n, df_resid, dispersion, factor, clusters - 1, clusters, blind)
     if not spec.cov:
         return Covariance(n, df_resid, dispersion, root * np.sqrt(dispersion), df)
     power = {"HC2": 1, "HC3": 2}.get(spec.cov, 0)
@@ -111,6 +118,26 @@ class _ClusterSums:
         for present, sums in self.parts:
             scores[np.searchsorted(clusters, present)] += sums
         return clusters, scores
+
+
+def _within_clusters(problem: Problem, estimate: Estimate, scores: Array, n: float) -> Array | None:
+    """The directions that move one cluster alone, as its own dummy does: every cluster's score is zero along them.
+
+    `scores` are in the axes of the estimate's root. Few clusters also leave directions unspanned, but no more than they
+    must; then only the clusters' own dummies are known to be such.
+    """
+    root, encoding = estimate.root, problem.encoding
+    assert root is not None
+    _, sizes, axes = np.linalg.svd(scores, full_matrices=len(scores) < scores.shape[1])
+    rank = np.count_nonzero(sizes > _NO_SCORE * np.sqrt((estimate.pearson or n) / n))
+    if rank < min(len(scores) - 1, len(axes)):
+        return root @ axes[rank:].T
+    names = [encoding.terms[encoding.columns[at].term].columns for at in estimate.columns.kept]
+    if (problem.spec.cluster,) not in names or problem.spec.cluster not in encoding.factors:
+        return None
+    own = np.tile([columns in ((), (problem.spec.cluster,)) for columns in names], estimate.likelihood.equations)
+    dummies = np.linalg.inv(estimate.contrasts[~estimate.is_aliased])[:, own]
+    return root @ orth(np.linalg.lstsq(root, dummies / np.linalg.norm(dummies, axis=0))[0])
 
 
 def _cluster_scores(estimate: Estimate) -> Array:

@@ -1,138 +1,138 @@
-"""Average marginal effects and effect curves: what the model predicts when a column is set by hand.
+"""Average marginal effects, with errors by the delta method."""
 
-Every term that uses the column follows it, so interactions, powers and splines are honoured.
-Errors come from the delta method.
-"""
-
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import partial, reduce
+from collections.abc import Sequence
+from functools import partial
+from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from linearlab.design.layout import Layout
 from linearlab.design.passes import Design
-from linearlab.inference.coefficients import as_frame, wald_columns
+from linearlab.inference.contrasts import Inference, as_frame
+from linearlab.inference.scenarios import Part, Scenarios, as_contrasts, averaging_weights, is_determined
 from linearlab.kernel.block import Block
-from linearlab.kernel.rows import Array, Rows, RowSource, is_ones, spread
-from linearlab.kernel.threads import add
+from linearlab.kernel.rows import Array, RowSource
 from linearlab.model.equation import Equation
-from linearlab.spec import Label
 
 _NUDGE = 1e-4
-_CURVE_ROWS = 10_000
+# A profile interval whose ends lie this near Wald's, in standard errors, needs no following.
+_NEAR_WALD = 0.05
 
 
-@dataclass(frozen=True, eq=False)
-class _Part:
-    """The terms that use some columns, which are all that must be rebuilt when those change."""
+class _Effect(NamedTuple):
+    """Of a number, or of one level (`code`) of a factor. `step` is a small change in the number."""
 
-    layout: Layout
-    positions: list[int]
-
-    @classmethod
-    def of(cls, equation: Equation, columns: set[str]) -> "_Part":
-        whole = equation.encoding
-        used = [number for number, term in enumerate(whole.terms) if columns & set(term.columns)]
-        encoding = whole.keeping([whole.terms[number] for number in used])
-        positions = [at for at, column in enumerate(whole.columns) if column.term in used]
-        return cls(Layout.of(encoding, equation.centre[positions]), positions)
-
-
-@dataclass(frozen=True, eq=False)
-class _Scenarios:
-    """A block's predictions, with one part of the model evaluated on altered rows."""
-
-    equation: Equation
-    block: Block
-    part: _Part
-    rest: Array
-
-    @classmethod
-    def of(cls, equation: Equation, block: Block, eta: Array, part: _Part) -> "_Scenarios":
-        own = part.layout.block(block.rows).times(equation.coefficients[:, part.positions])
-        return cls(equation, block, part, eta - own)
-
-    def total(self, *cases: tuple[Rows, Array]) -> Array:
-        """The weighted sum of predictions over some cases, then its gradient: outcomes x (1 + coefficients)."""
-        equation, positions = self.equation, self.part.positions
-        parts = []
-        for rows, weights in cases:
-            altered = self.part.layout.block(rows)
-            eta = self.rest + altered.times(equation.coefficients[:, positions])
-            slopes = equation.slopes(eta) * weights
-            parts.append((equation.mean(eta) @ weights, slopes, altered.sums(slopes)))
-        sums, slopes, own = reduce(add, parts)
-        gradient = self.block.sums(slopes)
-        gradient[..., positions] = own
-        return np.column_stack([sums, gradient.reshape(len(gradient), -1)])
+    label: str
+    column: str
+    code: int = 0
+    step: float = 0.0
 
 
 @np.errstate(all="ignore")
-def marginal_effects(
-    equation: Equation, source: RowSource, classes: Sequence[Label], confidence: float
-) -> pd.DataFrame:
-    encoding, preview = equation.encoding, source.preview
-    labels: list[str] = []
-    for column in encoding.predictors:
-        if factor := encoding.factors.get(column):
-            labels += [f"{column}[{level}]" for code, level in enumerate(factor.levels) if code != factor.reference]
-        else:
-            labels.append(column)
-    if not labels:
+def marginal_effects(inference: Inference, equation: Equation) -> pd.DataFrame:
+    source, classes = inference.problem.source, inference.problem.response.classes
+    if not (effects := _effects(equation, source)):
         return as_frame(np.empty((0, 6)), [])
-    steps = {name: _NUDGE * (np.nan_to_num(np.std(x[~np.isnan(x)])) or 1.0) for name, x in preview.numbers.items()}
-    parts = {column: _Part.of(equation, {column}) for column in encoding.predictors}
-    sums, count = Design(source, equation.layout).total(partial(_effect_sums, equation, parts, steps))
-    averages = sums.transpose(1, 0, 2).reshape(-1, sums.shape[-1]) / count
-    errors = _errors(equation, averages[:, 1:])
-    if equation.is_multiclass:
-        labels = [f"{name}: {label}" for name in classes for label in labels]
-    return as_frame(
-        wald_columns(
-            np.where(_is_determined(equation, averages[:, 1:]), averages[:, 0], np.nan), errors, equation.df, confidence
-        ),
-        labels,
-    )
+    averages = _averages(equation, source, effects)
+    table = inference.delta(averages[:, 0], as_contrasts(inference, averages[:, 1:]))
+    if inference.estimate.separation or inference.estimate.is_firth:
+        table = _under_separation(inference, equation, effects, table)
+    table[~is_determined(equation, averages[:, 1:])] = np.nan
+    labels = [effect.label for effect in effects]
+    return as_frame(table, [f"{name}: {label}" for name in classes for label in labels] if len(classes) > 2 else labels)
+
+
+def _effects(equation: Equation, source: RowSource) -> list[_Effect]:
+    effects = []
+    for column in equation.encoding.predictors:
+        if factor := equation.encoding.factors.get(column):
+            levels = [(code, level) for code, level in enumerate(factor.levels) if code != factor.reference]
+            effects += [_Effect(f"{column}[{level}]", column, code) for code, level in levels]
+        else:
+            x = source.preview.numbers[column]
+            known = x[~np.isnan(x)]
+            effects.append(_Effect(column, column, step=_NUDGE * ((np.std(known) if len(known) else 0.0) or 1.0)))
+    return effects
+
+
+def _under_separation(inference: Inference, equation: Equation, effects: Sequence[_Effect], table: Array) -> Array:
+    """An effect is zero when its counterpart on the link scale is, and so has that one's test, or its lack of one."""
+    estimate, source, equations = inference.estimate, inference.problem.source, len(equation.coefficients)
+    linear = equation.model_copy(update={"link": "identity", "coefficients": equation.coefficients[:1]})
+    changes = _averages(linear, source, effects)[:, 1:]
+    contrasts = as_contrasts(inference, np.kron(np.eye(equations), changes))
+    if estimate.has_infinite:
+        lacking = inference.lacks_error(contrasts).reshape(equations, -1).any(axis=0)
+        table[np.tile(lacking, len(table) // len(effects)), 1:] = np.nan
+        return table
+    rows = np.flatnonzero(inference.needs_profile(contrasts) & contrasts.any(axis=1)).tolist()
+    critical = equation.critical(inference.problem.spec.confidence)
+    for row, (value, error, statistic, p_value, *ends) in zip(rows, inference.table(contrasts[rows]), strict=True):
+        table[row, 2:4], distances = (statistic, p_value), (np.array(ends) - value) / error
+        if inference.is_robust or np.abs(distances - [-critical, critical]).max() > _NEAR_WALD:
+            follow = partial(_end, inference, equation, effects[row], contrasts[row], table[row, 0], critical)
+            table[row, 4:] = [follow(distance) for distance in distances]
+            table[row, 1] = np.ptp(table[row, 4:]) / (2 * critical)
+    return table
+
+
+def _end(
+    inference: Inference,
+    equation: Equation,
+    effect: _Effect,
+    contrast: Array,
+    middle: float,
+    critical: float,
+    distance: float,
+) -> float:
+    """The effect at one end of its contrast's profile interval, widened for the other coefficients as Newcombe does."""
+    estimate, root = inference.estimate, inference.estimate.root
+    assert root is not None
+    axis = contrast @ root / np.linalg.norm(contrast @ root)
+    moved = equation.model_copy(update={"coefficients": estimate.centred(estimate.beta + distance * root @ axis)})
+    value, *gradient = _averages(moved, inference.problem.source, [effect])[0]
+    whitened = as_contrasts(inference, np.array([gradient]))[0] @ root
+    others = critical * np.linalg.norm(whitened - (whitened @ axis) * axis)
+    return middle + np.sign(distance) * np.hypot(value - middle, others)
+
+
+def _averages(equation: Equation, source: RowSource, effects: Sequence[_Effect]) -> Array:
+    """A row for each outcome and effect: its value, then its gradient."""
+    parts = {name: Part.of(equation.encoding, equation.centre, {name}) for name in {each.column for each in effects}}
+    sums, counts = Design(source, equation.layout).total(partial(_sums, equation, parts, effects))
+    return (sums / counts[:, None, None]).transpose(1, 0, 2).reshape(-1, sums.shape[-1])
 
 
 @np.errstate(all="ignore")
-def _effect_sums(
-    equation: Equation, parts: Mapping[str, _Part], steps: Mapping[str, float], block: Block
-) -> tuple[Array, float]:
-    rows, encoding, effects = block.rows, equation.encoding, []
-    eta = block.predictor(equation.coefficients)
-    counts = rows.counts if rows.trials is None else rows.counts * rows.trials
-    shifts = _shift_sums(equation, block, eta, counts)
-    for column, part in parts.items():
+def _sums(equation: Equation, parts: dict[str, Part], effects: Sequence[_Effect], block: Block) -> tuple[Array, Array]:
+    """Each effect's sum over the rows that have it, and their weight."""
+    rows, encoding, found = block.rows, equation.encoding, []
+    eta, counts = block.predictor(equation.coefficients), averaging_weights(equation.model, rows)
+    shifts, count = _shift_sums(equation, block, eta, counts), counts.sum()
+    for column, own in groupby(effects, lambda effect: effect.column):
+        part = parts[column]
         if all(term.is_plain for term in part.layout.encoding.terms) and not encoding.fills:
-            effects.append(_straight_effect(equation, shifts, part.positions[0]))
+            found.append((_straight_effect(equation, shifts, part.positions[0]), count))
             continue
-        scenarios = _Scenarios.of(equation, block, eta, part)
+        scenarios = Scenarios.of(equation, block, eta, part)
         if factor := encoding.factors.get(column):
-            totals = [
-                scenarios.total((rows.setting(codes={column: code}), counts)) for code in range(len(factor.levels))
-            ]
-            effects += [
-                total - totals[factor.reference] for code, total in enumerate(totals) if code != factor.reference
-            ]
+            codes = [factor.reference, *(effect.code for effect in own)]
+            base, *totals = (scenarios.total((rows.setting(codes={column: code}), counts)) for code in codes)
+            found += [(total - base, count) for total in totals]
             continue
-        x = rows.numbers[column]
-        is_bounded = any(
-            v.function in ("log", "sqrt") and v.column == column for t in encoding.terms for v in t.variables
-        )
-        step = _NUDGE * x if is_bounded else steps[column]
+        x, forms = rows.numbers[column], (v for term in encoding.terms for v in term.variables if v.column == column)
+        step = _NUDGE * x if any(v.function in ("log", "sqrt") for v in forms) else next(own).step
         above, below = x + step, x - step
         has_slope = above > below  # Not where the value is missing, nor at the foot of a square root.
         weights = np.divide(counts, above - below, out=np.zeros(rows.size), where=has_slope)
-        effect = scenarios.total((rows.setting({column: above}), weights), (rows.setting({column: below}), -weights))
-        effects.append(effect * (counts.sum() / (counts @ has_slope or 1.0)))
-    return np.array(effects), float(counts.sum())
+        change = scenarios.total((rows.setting({column: above}), weights), (rows.setting({column: below}), -weights))
+        found.append((change, counts @ has_slope))
+    return np.array([sums for sums, _ in found]), np.array([weight for _, weight in found])
 
 
 def _shift_sums(equation: Equation, block: Block, eta: Array, counts: Array) -> Array:
-    """Like `_Scenarios.total`, for the slope in each linear predictor. Straight-line effects are multiples of it."""
+    """Like `Scenarios.total`, for the slope in each linear predictor. Straight-line effects are multiples of it."""
     step, sums = _NUDGE * (np.abs(eta) + 1e-300 if equation.link in ("inverse", "sqrt") else 1.0), []
     for slopes, moved in zip(equation.slopes(eta).swapaxes(0, 1), np.eye(len(eta))[..., None] * step, strict=True):
         bends = (equation.slopes(eta + moved) - equation.slopes(eta - moved)) * (counts / (2 * step))
@@ -144,81 +144,3 @@ def _straight_effect(equation: Equation, shifts: Array, position: int) -> Array:
     effect = np.tensordot(equation.coefficients[:, position], shifts, 1)
     effect[:, 1 + position :: len(equation.centre)] += shifts[..., 0].T
     return effect
-
-
-def _errors(equation: Equation, gradients: Array) -> Array:
-    if equation.covariance_factor is None:
-        return np.full(len(gradients), np.nan)
-    errors = np.linalg.norm(gradients @ equation.covariance_factor, axis=1)
-    return np.where(_is_determined(equation, gradients), errors, np.nan)
-
-
-def _is_determined(equation: Equation, gradients: Array) -> Array:
-    """False where a figure depends on a coefficient that the data says nothing about."""
-    if equation.undetermined is None:
-        return np.ones(len(gradients), bool)
-    by_equation = gradients.reshape(len(gradients), len(equation.coefficients), -1)
-    moves = np.abs(by_equation @ equation.undetermined.T).max(axis=(1, 2))
-    return moves <= 1e-5 * (np.abs(by_equation) @ np.abs(equation.undetermined.T)).max(axis=(1, 2)) + 1e-9
-
-
-@np.errstate(all="ignore")
-def effect_curve(equation: Equation, rows: Rows, column: str, by: str | None, confidence: float) -> pd.DataFrame:
-    """The average prediction as `column` runs over its range, for each of a few values of `by`.
-
-    Columns: value, by, outcome (a position among the classes), estimate, conf_low, conf_high; and for unweighted
-    least squares pred_low and pred_high, the interval for a new row that is average in all else.
-    """
-    grid, groups = _grid(equation, rows, column, 41), _grid(equation, rows, by, 3) if by else [(None, {})]
-    few = rows.take(spread(rows.size, _CURVE_ROWS))
-    block, weights = equation.layout.block(few), few.counts / few.counts.sum()
-    scenarios = _Scenarios.of(
-        equation, block, block.predictor(equation.coefficients), _Part.of(equation, {column, by or column})
-    )
-    records, totals = [], []
-    for group, group_setting in groups:
-        for value, setting in grid:
-            total = scenarios.total((few.setting(**group_setting).setting(**setting), weights))
-            records += [(value, group, outcome) for outcome in range(len(total))]
-            totals.append(total)
-    stacked = np.vstack(totals)
-    mean, errors = stacked[:, 0], _errors(equation, stacked[:, 1:])
-    low, high = _band(equation, mean, errors * equation.critical(confidence))
-    curve = pd.DataFrame(records, columns=["value", "by", "outcome"]).assign(
-        estimate=mean, conf_low=low, conf_high=high
-    )
-    if equation.residual_variance is not None and equation.link == "identity" and is_ones(rows.weights):
-        margin = equation.critical(confidence) * np.sqrt(errors**2 + equation.residual_variance)
-        curve = curve.assign(pred_low=mean - margin, pred_high=mean + margin)
-    if column in equation.encoding.dates:
-        curve["value"] = pd.to_datetime((curve["value"] * 86_400).round().astype("int64"), unit="s")
-    return curve
-
-
-def _grid(equation: Equation, rows: Rows, column: str, points: int) -> list[tuple[Label | None, dict]]:
-    if factor := equation.encoding.factors.get(column):
-        commonest = np.sort(np.argsort(-np.bincount(rows.codes[column]), kind="stable")[: 8 if points == 3 else 60])
-        return [(factor.levels[code], {"codes": {column: code}}) for code in commonest]
-    x = rows.numbers[column][spread(rows.size, 20_000)]
-    x = x[~np.isnan(x)]
-    values = np.unique(x)
-    if len(values) > max(min(points, 3), 2):
-        ends = np.quantile(x, [0.005, 0.995], method="nearest")
-        ends = ends if ends[0] < ends[1] else values[[0, -1]]
-        values = (
-            np.linspace(ends[0], ends[1], points)
-            if points > 3
-            else np.unique(np.quantile(x, [0.1, 0.5, 0.9], method="nearest"))
-        )
-    return [(float(value), {"numbers": {column: value}}) for value in values]
-
-
-def _band(equation: Equation, mean: Array, margin: Array) -> tuple[Array, Array]:
-    """Symmetric on the scale where the mean is unbounded, so that a band never leaves the possible range."""
-    with np.errstate(all="ignore"):
-        if equation.link in ("logit", "probit", "cloglog"):
-            factor = np.exp(margin / (mean * (1 - mean)))
-            return mean / (mean + (1 - mean) * factor), mean / (mean + (1 - mean) / factor)
-        if equation.link == "log":
-            return mean * np.exp(-margin / mean), mean * np.exp(margin / mean)
-    return mean - margin, mean + margin

@@ -12,6 +12,8 @@ from linearlab.kernel.numbers import Array as Array
 from linearlab.kernel.numbers import NumberColumns, Prefixed
 from linearlab.kernel.threads import Total, sum_over
 
+_PREVIEW_ROWS = 256
+
 
 class ResponseSums(NamedTuple):
     observations: float
@@ -55,6 +57,8 @@ class Rows:
     frequency: Array | None = None
     trials: Array | None = None
     cluster: Array | None = None
+    # Its logarithm is part of the offset.
+    exposure: Array | None = None
 
     @property
     def size(self) -> int:
@@ -79,7 +83,7 @@ class Rows:
 
     @cached_property
     def preview(self) -> "Rows":
-        return self.take(slice(None)) if self.size <= 1024 else self.take(spread(self.size, 256))
+        return self.take(slice(None)) if self.size <= 4 * _PREVIEW_ROWS else self.take(spread(self.size, _PREVIEW_ROWS))
 
     def class_weights(self, classes: int = 0) -> Array:
         """The total weight of each code of the response."""
@@ -88,7 +92,7 @@ class Rows:
         return np.bincount(self.y, None if is_ones(self.weights) else self.weights, classes).astype(float)
 
     def take(self, index: slice | Array) -> "Rows":
-        optional = (self.offset, self.frequency, self.trials, self.cluster)
+        optional = (self.offset, self.frequency, self.trials, self.cluster, self.exposure)
         return Rows(
             NumberColumns.of(self.numbers).take(index),
             {name: codes[index] for name, codes in self.codes.items()},

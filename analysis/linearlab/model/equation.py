@@ -11,12 +11,15 @@ from linearlab.design.encoding import Encoding
 from linearlab.design.layout import Layout
 from linearlab.kernel.block import Block
 from linearlab.kernel.rows import Array
+from linearlab.models import kind_of_model
 from linearlab.options import Link
-from linearlab.solvers.links import INVERSES
+from linearlab.registry import MODELS
 from linearlab.spec import Record
 
 # Rows outside what the training data determines show above this, along a direction scaled to the data.
 _UNDETERMINED = 1e-6
+# A figure has no robust error if more than this share of its classical one is beyond the residuals' sight.
+BLIND_SHARE = 0.1
 
 
 def _finite_array(value: Any) -> Array:
@@ -36,15 +39,18 @@ class Equation(Record):
     """mean = smearing * inverse_link((columns - centre) @ coefficients + offset).
 
     `coefficients` has one row, or one for each class after the first. The covariance of those rows, laid end to end,
-    is `covariance_factor` times its transpose. The training data says nothing along the rows of `undetermined`.
+    is `covariance_factor` times its transpose. The training data says nothing along the rows of `undetermined`, and
+    nothing of the robust error along the columns of `blind_factor`, which is on the scale of the classical one.
     """
 
+    model: str
     encoding: Encoding
     link: Link
     centre: Numbers
     coefficients: Numbers
     covariance_factor: Numbers | None = None
     undetermined: Numbers | None = None
+    blind_factor: Numbers | None = None
     # Degrees of freedom for t intervals; none for normal ones.
     df: float | None = Field(None, gt=0)
     residual_variance: FiniteFloat | None = Field(None, ge=0)
@@ -57,7 +63,8 @@ class Equation(Record):
             self.centre.shape != (width,)
             or any(v.size and str(v) not in self.encoding.knots for term in self.encoding.terms for v in term.variables)
             or self.coefficients.shape[1:] != (width,)
-            or (factor is not None and factor.shape[:-1] != (self.coefficients.size,))
+            or self.model not in MODELS
+            or any(f is not None and f.shape[:-1] != (self.coefficients.size,) for f in (factor, self.blind_factor))
             or (undetermined is not None and undetermined.shape[1:] != (width,))
         ):
             raise ValueError("the coefficients do not match the terms")
@@ -77,27 +84,31 @@ class Equation(Record):
     def mean(self, eta: Array) -> Array:
         """Equations x rows -> outcomes x rows: the one mean, or every class's probability."""
         with np.errstate(all="ignore"):
-            if self.is_multiclass:
-                return special.softmax(np.insert(eta, 0, 0.0, axis=0), axis=0)
-            mean = INVERSES[self.link].mean(eta)
+            mean = kind_of_model(self.model).mean(self.link, eta)
             return mean if self.smearing == 1 else self.smearing * mean
 
     def slopes(self, eta: Array) -> Array:
         """The slope of each outcome in each linear predictor: outcomes x equations x rows."""
         with np.errstate(all="ignore"):
-            if not self.is_multiclass:
-                return self.smearing * INVERSES[self.link].slope(eta)[None]
-            shares = self.mean(eta)
-            return shares[:, None] * (np.eye(len(shares))[:, 1:, None] - shares[None, 1:])
+            return self.smearing * kind_of_model(self.model).slopes(self.link, eta)
 
     def variances(self, block: Block) -> Array:
-        """The variance of each row's linear predictor, for a model with one equation."""
+        """The variance of each row's linear predictor, for a model with one equation; NaN where it has none."""
         if self.covariance_factor is None:
             return np.full(block.rows.size, np.nan)
         if block.coded:
-            return block.quadratic(self._covariance)
-        spread = block.times(self.covariance_factor.T)  # Keeps its digits when the columns are nearly collinear.
-        return np.einsum("ij,ij->j", spread, spread)
+            variances = block.quadratic(self._covariance)
+        else:
+            spread = block.times(self.covariance_factor.T)  # Keeps its digits when the columns are nearly collinear.
+            variances = np.einsum("ij,ij->j", spread, spread)
+        if self._blind is None:
+            return variances
+        unseen = block.quadratic(self._blind)
+        return np.where(unseen > BLIND_SHARE**2 * (unseen + variances), np.nan, variances)
+
+    @cached_property
+    def _blind(self) -> Array | None:
+        return None if self.blind_factor is None else self.blind_factor @ self.blind_factor.T
 
     @cached_property
     def _covariance(self) -> Array:

@@ -14,7 +14,6 @@ from linearlab.model.equation import Equation
 from linearlab.model.new_rows import NewRows, notes_column, optional_column, read_new_rows, rows_with
 from linearlab.model.record import ModelRecord
 from linearlab.solvers.families import mean_range
-from linearlab.spec import BINOMIAL_MODELS
 
 _UNDETERMINED = "The training data does not determine this combination of values, so the prediction is a guess."
 _AT_LIMIT = "This prediction rests on an infinite or undetermined estimate, so it has no interval."
@@ -26,10 +25,10 @@ def read(model: ModelRecord, frame: pd.DataFrame) -> NewRows:
 
 
 def predict(model: ModelRecord, new: NewRows, intervals: bool) -> pd.DataFrame:
-    equation, spec, frame = model.equation, model.spec, new.frame
+    equation, spec, frame = model.mean_equation or model.equation, model.spec, new.frame
     intervals = intervals and not equation.is_multiclass and equation.covariance_factor is not None
     mean = np.empty((len(equation.coefficients) + equation.is_multiclass, len(frame)))
-    scores = _scores(equation, np.nan_to_num(mean_range(spec)), intervals, new.rows, mean.T)
+    scores = _scores(equation, np.nan_to_num(mean_range(spec.traits.support)), intervals, new.rows, mean.T)
     # BLAS may skip a column whose coefficient is zero, and with it a bad number.
     problems = new.problems(not scores.overflows and bool(equation.coefficients.all()))
     mean[:, unusable := rows_with(problems)] = np.nan
@@ -37,7 +36,7 @@ def predict(model: ModelRecord, new: NewRows, intervals: bool) -> pd.DataFrame:
     impossible = np.setdiff1d(np.flatnonzero(unscored), unusable)
     guessed = np.flatnonzero(np.concatenate(scores.undetermined) & ~unscored) if scores.undetermined else unusable[:0]
 
-    is_separated = any(np.isinf(row.estimate) for row in model.terms)
+    is_separated = model.has_infinite
     remarks = {_IMPOSSIBLE: impossible}
     if intervals or not is_separated:
         remarks[_AT_LIMIT if is_separated else _UNDETERMINED] = guessed
@@ -47,7 +46,12 @@ def predict(model: ModelRecord, new: NewRows, intervals: bool) -> pd.DataFrame:
     if intervals:
         eta, variance = np.concatenate(scores.eta, axis=-1), np.concatenate(scores.variance)
         variance[guessed] = variance[unscored] = np.nan
-        columns |= _intervals(model, frame, eta, variance)
+        columns |= _mean_intervals(model, equation, eta, variance)
+        if model.mean_equation:  # A new row's interval is that of its logarithm.
+            logged = _scores(model.equation, np.array([0, np.inf]), True, new.rows, mean.T.copy())
+            eta = np.concatenate(logged.eta, axis=-1)
+            variance = np.where(np.isnan(variance), np.nan, np.concatenate(logged.variance))
+        columns |= _new_row_intervals(model, frame, eta, variance)
     return pd.DataFrame(columns | {"note": notes_column(problems, len(frame))}, index=frame.index, copy=False)
 
 
@@ -83,9 +87,7 @@ def _scores(equation: Equation, bounds: Array, intervals: bool, rows: Rows, mean
 def _outcomes(model: ModelRecord, mean: Array, unscored: Array) -> dict[str, Any]:
     classes = model.response.classes
     if not classes:
-        return {"prediction": mean[0]} | (
-            {"probability": mean[0].copy()} if model.spec.model in BINOMIAL_MODELS else {}
-        )
+        return {"prediction": mean[0]} | ({"probability": mean[0].copy()} if model.kind.response == "event" else {})
     if len(classes) > 2:
         chosen, columns = mean.argmax(axis=0), {f"probability[{c}]": p for c, p in zip(classes, mean, strict=True)}
     else:
@@ -102,29 +104,32 @@ def _outcomes(model: ModelRecord, mean: Array, unscored: Array) -> dict[str, Any
     return {"prediction": labels.array.take(np.where(unscored, -1, chosen), allow_fill=has_gaps)} | columns
 
 
-def _intervals(model: ModelRecord, frame: pd.DataFrame, eta: Array, variance: Array) -> dict[str, Array]:
-    """Intervals for the mean, and for a linear model also for a new observation."""
-    equation, spec = model.equation, model.spec
-    sides = np.array([[-1.0], [1.0]]) * equation.critical(spec.confidence)
+def _mean_intervals(model: ModelRecord, equation: Equation, eta: Array, variance: Array) -> dict[str, Array]:
+    sides = np.array([[-1.0], [1.0]]) * equation.critical(model.spec.confidence)
     ends = eta + sides * np.sqrt(np.maximum(variance, 0))
-    if equation.link in ("inverse", "sqrt") and spec.model not in ("linear", "gaussian"):
+    if equation.link in ("inverse", "sqrt") and model.kind.support != "real":
         ends = np.maximum(ends, 0)
     low, high = np.sort([equation.mean(end[None])[0] for end in ends], axis=0)
     if model.decision:
         low, high = model.decision.adjust(low), model.decision.adjust(high)
-    columns = {"conf_low": low, "conf_high": high}
+    return {"conf_low": low, "conf_high": high}
+
+
+def _new_row_intervals(model: ModelRecord, frame: pd.DataFrame, eta: Array, variance: Array) -> dict[str, Array]:
+    equation, spec = model.equation, model.spec
     given = optional_column(frame, spec.weights, model.preparation)
     if equation.residual_variance is None or (spec.weights and given is None):
-        return columns
+        return {}
+    sides = np.array([[-1.0], [1.0]]) * equation.critical(spec.confidence)
     weights: Any = 1.0 if given is None else numbers_of(given)
     with np.errstate(all="ignore"):
         ends = eta + sides * np.sqrt(variance + equation.residual_variance / np.where(weights > 0, weights, np.nan))
         low, high = np.exp(ends) if model.response.log else ends
-    return columns | {"pred_low": low, "pred_high": high}
+    return {"pred_low": low, "pred_high": high}
 
 
 def contributions(model: ModelRecord, new: NewRows) -> pd.DataFrame:
-    equation, encoding, frame = model.equation, model.equation.encoding, new.frame
+    equation, encoding, frame = model.mean_equation or model.equation, model.equation.encoding, new.frame
     shown = [position for position, term in enumerate(encoding.terms) if term.variables]
     membership = np.equal.outer(shown, [column.term for column in encoding.columns])
     coefficients = equation.coefficients

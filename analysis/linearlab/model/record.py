@@ -11,10 +11,11 @@ from linearlab.model.decision import Decision
 from linearlab.model.equation import Equation
 from linearlab.model.new_rows import needed_columns
 from linearlab.model.training import Training
+from linearlab.models import ModelKind, kind_of_model
 from linearlab.preparation import Kind, Preparation
 from linearlab.spec import Record, Spec
 
-FORMAT = 1
+FORMAT = 2
 COLUMNS = ["estimate", "std_error", "statistic", "p_value", "conf_low", "conf_high"]
 
 
@@ -31,7 +32,7 @@ class Coefficient(Record):
 class ModelRecord(Record):
     """All that scoring and reporting need, and no data rows."""
 
-    linearlab_format: Literal[1]
+    linearlab_format: Literal[2]
     spec: Spec
     response: Response
     terms: tuple[Coefficient, ...]
@@ -40,6 +41,8 @@ class ModelRecord(Record):
     decision: Decision | None = None
     preparation: Preparation
     equation: Equation
+    # For log(y) with uneven scatter, the equation of the mean of y, in the same columns.
+    mean_equation: Equation | None = None
     training: Training
 
     @model_validator(mode="after")
@@ -49,6 +52,11 @@ class ModelRecord(Record):
             raise ValueError("the coefficients do not match the response and its terms")
         if len(self.response.classes) == 1 or "n" not in self.statistics:
             raise ValueError("the response or the statistics are incomplete")
+        if self.mean_equation and (self.mean_equation.encoding, self.mean_equation.coefficients.shape) != (
+            encoding,
+            coefficients.shape,
+        ):
+            raise ValueError("the equation of the mean has other terms")
         shares = {name: len(shares) for name, shares in self.training.levels.items()}
         if (
             self.training.column_means.shape != self.equation.centre.shape
@@ -63,6 +71,19 @@ class ModelRecord(Record):
     def coefficients(self) -> pd.DataFrame:
         """One row for each term, on the link scale."""
         return pd.DataFrame([dict(row) for row in self.terms]).set_index("term")
+
+    @property
+    def kind(self) -> ModelKind:
+        return kind_of_model(self.spec.model)
+
+    @property
+    def is_firth(self) -> bool:
+        is_separated = any(finding.code == "separation" for finding in self.findings)
+        return self.spec.method == "firth" or (is_separated and "firth" in self.kind.methods(self.spec.link))
+
+    @property
+    def has_infinite(self) -> bool:
+        return any(finding.code == "separation" for finding in self.findings) and not self.is_firth
 
     @property
     def columns(self) -> dict[str, Kind]:

@@ -17,7 +17,7 @@ _MOST_SENTENCES = 3
 
 def sentences(model: ModelRecord) -> list[str]:
     """How well the model fits, then its largest clear effects, then what is unclear."""
-    return [_overview(model), *([] if model.spec.model == "lda" else _effects(model))]
+    return [_overview(model), *(_effects(model) if model.kind.has_effects else [])]
 
 
 def _overview(model: ModelRecord) -> str:
@@ -29,10 +29,17 @@ def _overview(model: ModelRecord) -> str:
         f" with {counted(figures['events'], 'event')}" if "events" in figures else ""
     )
     text = f"{wording.model_title(model)} of {subject}, on {rows}."
-    if "r_squared" in figures:
-        return f"{text} It explains {_share(figures['r_squared'])} of the variation."
-    if "deviance_explained" in figures:
-        return f"{text} It explains {_share(figures['deviance_explained'])} of the deviance."
+    has_intercept = model.equation.encoding.intercept
+    explained = (
+        figures.get("r_squared", figures.get("deviance_explained"))
+        if has_intercept
+        else figures.get("explained_about_mean")
+    )
+    if explained is not None and explained < -0.0005:
+        return f"{text} It fits worse than the average alone would."
+    if explained is not None:
+        whole = "variation" if "r_squared" in figures else "deviance"
+        return f"{text} It explains {_share(max(explained, 0))} of the {whole}."
     if "mean_absolute_error" in figures:
         return f"{text} It misses by {number(figures['mean_absolute_error'])} on average."
     return text
@@ -76,7 +83,10 @@ def _effect(model: ModelRecord, row: pd.Series) -> str:
     way, name = "higher" if ends[0] > 0 else "lower", (wording.ratio_name(model) or "").lower()
     estimate, low, high = wording.with_interval(model, ends if name or ends[0] > 0 else -ends[[0, 2, 1]], as_ratio=True)
     details = [f"{model.spec.confidence * 100:g}% CI {low} to {high}"] if low else []
-    if not name:
+    if model.equation.link == "inverse":  # The mean falls as its inverse rises.
+        claim = f"{outcome} is {'lower' if ends[0] > 0 else 'higher'}"
+        details = [f"its inverse is {estimate} {way}", *details]
+    elif not name:
         scale = "" if model.equation.link == "identity" else f" on the {model.equation.link} scale"
         claim = f"{outcome} is {estimate} {way}{scale}"
     else:

@@ -3,25 +3,15 @@
 import numpy as np
 
 from linearlab.model.record import ModelRecord
-from linearlab.spec import BINOMIAL_MODELS, LINKS, Spec
+from linearlab.spec import Spec
 
-FAMILY_NAMES = {
-    "gaussian": "Gaussian",
-    "binomial": "Binomial",
-    "quasibinomial": "Quasi-binomial",
-    "poisson": "Poisson",
-    "quasipoisson": "Quasi-Poisson",
-    "negative_binomial": "Negative binomial",
-    "gamma": "Gamma",
-    "inverse_gaussian": "Inverse Gaussian",
-    "tweedie": "Tweedie",
-}
 STATISTIC_NAMES = {
     "n": "Rows used",
     "events": "Events",
     "clusters": "Clusters",
     "r_squared": "R²",
     "adj_r_squared": "Adjusted R²",
+    "explained_about_mean": "Explained, about the mean",
     "sigma": "Residual SD",
     "mean_absolute_error": "Mean absolute error",
     "deviance_explained": "Deviance explained",
@@ -39,7 +29,6 @@ STATISTIC_NAMES = {
     "nonzero_coefficients": "Non-zero coefficients",
     "shrinkage": "Shrinkage",
 }
-_METHODS = {"firth": "Firth's", "ridge": "Ridge", "lasso": "Lasso"}
 
 
 def number(value: float, digits: int = 3) -> str:
@@ -85,30 +74,24 @@ def with_interval(model: ModelRecord, ends: np.ndarray, as_ratio: bool) -> list[
         return ratios(*np.exp(ends))
 
 
-def is_firth(model: ModelRecord) -> bool:
-    has_firth = model.spec.model in BINOMIAL_MODELS[:2] and model.spec.link_name == "logit"
-    return model.spec.method == "firth" or (has_firth and any(f.code == "separation" for f in model.findings))
-
-
 def model_title(model: ModelRecord) -> str:
-    spec = model.spec
+    name = model_name(model)
+    return name[0].upper() + name[1:]
+
+
+def model_name(model: ModelRecord) -> str:
+    """As it stands within a sentence."""
+    spec, kind = model.spec, model.kind
     if spec.method == "lad":
-        return "Least absolute deviations regression"
-    if spec.model == "lda":
-        return "Linear discriminant analysis"
-    if spec.is_least_squares:
-        name = "weighted linear regression" if spec.weights else "linear regression"
-    elif spec.model in ("logistic", "binomial", "multinomial") and spec.link_name == "logit":
-        name = "multinomial logistic regression" if spec.model == "multinomial" else "logistic regression"
+        return "least absolute deviations regression"
+    if spec.link_name != kind.links[0]:
+        name = f"{spec.link_name}-link {kind.adjective} regression"
     else:
-        family = FAMILY_NAMES.get(spec.model) or FAMILY_NAMES["gaussian" if spec.model == "linear" else "binomial"]
-        family = (
-            family if family.startswith(("Gaussian", "Poisson", "Gamma", "Tweedie")) else family[0].lower() + family[1:]
+        name = "weighted " * (spec.is_least_squares and bool(spec.weights)) + (
+            kind.usual_title or f"{kind.adjective} regression"
         )
-        name = f"{f'{spec.link_name}-link ' if spec.link_name != LINKS[spec.model][0] else ''}{family} regression"
-        name += f" (power {spec.power:g})" if spec.power else ""
-    method = _METHODS.get("firth" if is_firth(model) else spec.method or "")
-    return f"{method} {name}" if method else name[0].upper() + name[1:]
+    method = "Firth's" if model.is_firth else spec.method
+    return " ".join(filter(None, [method, name, f"(power {spec.power:g})" if spec.power else ""]))
 
 
 def settings(spec: Spec, with_errors: bool = True) -> list[str]:
@@ -118,7 +101,9 @@ def settings(spec: Spec, with_errors: bool = True) -> list[str]:
         said.append(f"Errors clustered by {spec.cluster}" + (f" ({spec.cov})" if spec.cov else ""))
     elif spec.cov and with_errors:
         said.append(f"Robust errors ({spec.cov})")
-    elif with_errors and not (spec.is_penalised or spec.rebalance or spec.model == "lda" or spec.method == "lad"):
+    elif with_errors and not (
+        spec.is_penalised or spec.rebalance or "cov" not in spec.traits.options or spec.method == "lad"
+    ):
         said.append("Classical errors")
     said += [f"{role.capitalize()}: {column}" for role, column in spec.roles.items() if role != "cluster"]
     priors = (
@@ -137,12 +122,7 @@ def settings(spec: Spec, with_errors: bool = True) -> list[str]:
 
 def ratio_name(model: ModelRecord) -> str | None:
     """What an exponentiated coefficient is called, if it means anything."""
-    link, family = model.equation.link, model.spec.model
-    if link == "log" and family in BINOMIAL_MODELS:
-        return "Risk ratio"
-    if link == "log":
-        return "Rate ratio" if model.spec.exposure or "poisson" in family or family == "negative_binomial" else "Ratio"
-    return None if family == "lda" else {"logit": "Odds ratio", "cloglog": "Hazard ratio"}.get(link)
+    return model.kind.ratio_name(model.spec, model.response)
 
 
 def mean_name(model: ModelRecord) -> str:
@@ -150,7 +130,7 @@ def mean_name(model: ModelRecord) -> str:
     response = model.response
     if response.classes:
         return f"Probability of {response.column}" + (f" = {response.event}" if response.is_binary else "")
-    if model.spec.model in BINOMIAL_MODELS:
+    if model.kind.response == "event":
         return f"Probability of {response.column}"
     per = f" per unit of {model.spec.exposure}" if model.spec.exposure else ""
     return f"{'Median' if model.spec.method == 'lad' else 'Mean'} {response.column}{per}"

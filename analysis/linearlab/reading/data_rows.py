@@ -24,7 +24,9 @@ _NOTE = re.compile(r"(sources?|notes?|quelle|fuente|copyright|generated|exported
 class RaggedRows(InputError):
     """Rows with too few or too many fields. `fixes` are the values of the option `ragged` that would read the file."""
 
-    fixes: tuple[str, ...] = ()
+    def __init__(self, message: str, fixes: tuple[str, ...] = ()) -> None:
+        super().__init__(message)
+        self.fixes = fixes
 
 
 @dataclass(frozen=True)
@@ -138,14 +140,13 @@ def _regular(block: CellBlock, layout: FileLayout, preparation: Preparation, rag
     else:
         cause = "The file may be cut short" if first == len(odd) - 1 else "A value or a separator may be missing"
     skip, pad = in_code("ragged='skip'"), in_code("ragged='pad'")
-    error = RaggedRows(
+    raise RaggedRows(
         f"Line {block.lines[first]} has {counted(block.fields[first], 'field')} where the table has "
         f"{layout.needed_fields}{f' (also {_lines(ragged[1:])})' if len(ragged) > 1 else ''}. {cause}. "
         f"Correct the file, or leave such rows out{skip}"
-        + ("." if long.any() else f", or add empty cells at their end{pad}.")
+        + ("." if long.any() else f", or add empty cells at their end{pad}."),
+        ("skip",) if long.any() else ("skip", "pad"),
     )
-    error.fixes = ("skip",) if long.any() else ("skip", "pad")
-    raise error
 
 
 def _lines(lines: Sequence[int]) -> str:

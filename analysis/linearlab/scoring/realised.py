@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.special import logit
 
 from linearlab.design.coding import factorized, numbers_of, positions_among
+from linearlab.design.request import as_amount
 from linearlab.kernel.rows import Array
 from linearlab.model.new_rows import optional_column
 from linearlab.presentation.wording import number
@@ -110,6 +111,10 @@ def realised(model: Model, cells: pd.DataFrame, added: pd.DataFrame, counts: Arr
     response = optional_column(cells, model.response.column, model.preparation, "label" if is_label else "number")
     if response is None:
         return None
+    if not model.response.classes and response.isna().all():
+        response = as_amount(optional_column(cells, model.response.column, model.preparation, "label")).pipe(
+            pd.to_numeric, errors="coerce"
+        )
     counts = counts * added["prediction"].notna().to_numpy()
     if model.response.classes:
         return _classes(model, response, added, counts)

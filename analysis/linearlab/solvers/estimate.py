@@ -68,14 +68,14 @@ class Separation:
     def is_complete(self) -> bool:
         return len(self.free) == len(self.reach)
 
-    def affects(self, contrasts: Array) -> tuple[Array, Array]:
-        """For each contrast of the coefficients: whether it is free, and the sign of its infinity (0 if either)."""
-        noise = 1e-7 * np.abs(contrasts / self.reach).sum(axis=1)
-        free = self.free / np.abs(self.free * self.reach).max(axis=1, keepdims=True)
-        signs = np.zeros(len(contrasts))
-        for moves in reversed([contrasts @ limit for limit in self.limits]):
-            signs = np.where(np.abs(moves) > noise, np.sign(moves), signs)
-        return (np.abs(free @ contrasts.T) > noise).any(axis=0), signs
+    @cached_property
+    def directions(self) -> Array:
+        """The free directions, each of reach 1."""
+        return self.free / np.abs(self.free * self.reach).max(axis=1, keepdims=True)
+
+    def affects(self, contrasts: Array) -> Array:
+        """For each contrast of the coefficients, whether it is free."""
+        return (np.abs(self.directions @ contrasts.T) > 1e-7 * np.abs(contrasts / self.reach).sum(axis=1)).any(axis=0)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,22 +1,22 @@
-"""statsmodels' families and links, under the names that a Spec uses.
+"""The Family record, and the likelihood that it makes with a link.
 
-The binomial's three usual links are worked in logarithms here. statsmodels clips probabilities at 1e-16,
-which flattens the loss of a badly misclassified row and so moves the estimates.
+statsmodels gives each family's variance and deviance. The binomial's three usual links are worked in logarithms here,
+as statsmodels clips probabilities at 1e-16, which flattens the loss of a badly misclassified row.
 """
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy.special import entr, log_ndtr
 
-from linearlab.kernel.rows import Array, ones
+from linearlab.kernel.rows import Array, Rows, ones
 from linearlab.options import Link
+from linearlab.registry import Support
 from linearlab.solvers.likelihood import Glm, Pointwise
 from linearlab.solvers.links import INVERSES
-from linearlab.spec import BINOMIAL_MODELS, Spec
 
 _LINKS = {
     "identity": "Identity",
@@ -27,34 +27,44 @@ _LINKS = {
     "inverse": "InversePower",
     "sqrt": "Sqrt",
 }
-_FAMILIES = {
-    **dict.fromkeys(("linear", "gaussian"), "Gaussian"),
-    **dict.fromkeys((*BINOMIAL_MODELS, "multinomial", "lda"), "Binomial"),
-    **dict.fromkeys(("poisson", "quasipoisson", "negative_binomial"), "Poisson"),
-    "gamma": "Gamma",
-    "inverse_gaussian": "InverseGaussian",
-    "tweedie": "Tweedie",
-}
 _TINY = 1e-300
 
 
-def glm_of(spec: Spec, theta: float = np.inf) -> Glm:
-    """The likelihood of a Spec. A negative binomial with infinite `theta` is the Poisson."""
+@dataclass(frozen=True)
+class Family:
+    """`name` is that of statsmodels' class, an instance of which is the first argument of each function."""
+
+    name: str
+    # The saturated model's log-likelihood of some rows, at a scale. A quasi-family has none.
+    saturated: Callable[[Any, float, Rows], float] | None = None
+    # The chances of a response below each row's and of one up to it, for the rows' means and dispersions.
+    cdf: Callable[[Any, Rows, Array, Array], tuple[Array, Array] | None] | None = None
+    has_dispersion: bool = False
+    is_discrete: bool = False
+    # Whether a standardised residual has the same distribution at every mean.
+    has_one_shape: bool = False
+    # Whether R's likelihood reads weights as precisions, and not as copies of a row.
+    weighs_precision: bool = False
+
+
+def saturated_by_statsmodels(family: Any, scale: float, rows: Rows) -> float:
+    return float(np.sum(rows.weights * family.loglike_obs(rows.y, rows.y, scale=scale)))
+
+
+def glm_of(family: Family, support: Support, link: Link, **parameters: float) -> Glm:
     from statsmodels.genmod import families  # A second to import, which scoring can spare.
 
-    name, link = _FAMILIES[spec.model], spec.link_name
-    options: dict[str, Any] = {"var_power": spec.power} if name == "Tweedie" else {}
-    if np.isfinite(theta):
-        name, options = "NegativeBinomial", {"alpha": 1 / theta}
+    theirs = getattr(families, family.name)(
+        link=getattr(families.links, _LINKS[link])(), check_link=False, **parameters
+    )
     has_units = link in ("identity", "inverse", "sqrt")
-    family = getattr(families, name)(link=getattr(families.links, _LINKS[link])(), check_link=False, **options)
-    general = partial(_general, family, link, mean_range(spec))
+    general = partial(_general, theirs, link, mean_range(support))
     return Glm(
-        family,
+        theirs,
         link,
-        formulas=_squares if spec.is_least_squares else _TAILORED.get(link, general),
-        is_bounded=has_units or (name, link) == ("Binomial", "log"),
-        can_separate=name not in ("Gaussian", "Gamma", "InverseGaussian") and not has_units,
+        formulas=_squares if (family.name, link) == ("Gaussian", "identity") else _TAILORED.get(link, general),
+        is_bounded=has_units or (support, link) == ("unit", "log"),
+        can_separate=support in ("nonnegative", "unit") and not has_units,
         has_units=has_units,
         separates_upward=link in _TAILORED,
     )
@@ -65,14 +75,9 @@ def of_one_sign(glm: Glm, sign: float) -> Glm:
     return replace(glm, formulas=partial(_general, glm.family, glm.link, (-np.inf, 0.0) if sign < 0 else (0.0, np.inf)))
 
 
-def estimates_dispersion(spec: Spec) -> bool:
-    return spec.model not in ("logistic", "binomial", "multinomial", "lda", "poisson", "negative_binomial")
-
-
-def mean_range(spec: Spec) -> tuple[float, float]:
+def mean_range(support: Support) -> tuple[float, float]:
     """The open interval in which the mean must lie."""
-    name = _FAMILIES[spec.model]
-    return -np.inf if name == "Gaussian" else 0.0, 1.0 if name == "Binomial" else np.inf
+    return -np.inf if support == "real" else 0.0, 1.0 if support == "unit" else np.inf
 
 
 def _general(family: Any, link: Link, bounds: tuple[float, float], y: Array, eta: Array) -> Pointwise:

@@ -16,12 +16,14 @@ from linearlab.solvers.algebra import inverse_root
 from linearlab.solvers.estimate import Estimate, Separation
 from linearlab.solvers.likelihood import Evaluation, Glm, Objective
 from linearlab.solvers.maximum_likelihood import NotConverged
-from linearlab.solvers.newton import Effort, minimise
+from linearlab.solvers.newton import Effort, Iterate, minimise
 from linearlab.solvers.start import Start
 
 FEW_ROWS = 3_000
 _UNSTEADY = 0.1  # A row is kept if the variance of its log-odds is above this.
 _MOST_ROUNDS = 50
+_EXTREME_ROWS = 3
+_PUSHES = (3, 8)  # In standard errors.
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,23 +46,48 @@ class Condensed:
         return Evaluation(loss, value.gradient + self.gradient + pull - prior, information if curvature else None)
 
 
-def firth(start: Start, likelihood: Glm, separation: Separation | None = None) -> Estimate:
-    objective, beta = Objective(start.columns.design, likelihood), start.beta
+def firth(start: Start, likelihood: Glm, separation: Separation | None) -> Estimate:
+    objective, beta, value = Objective(start.columns.design, likelihood), start.beta, start.value
     effort = Effort(start.effort.tolerance / 10, fresh_steps=2)
-    value = start.value
-    for _ in range(_MOST_ROUNDS):
-        solved = minimise(condensed(objective, beta, value=value), beta, start.reach, effort)
+    for count in range(_MOST_ROUNDS):
+        loss = condensed(objective, beta, value=value)
+        solved = minimise(loss, beta, start.reach, effort)
         if solved is None or not solved.converged:
             break
+        if not count:
+            solved = _highest_nearby(loss, solved, start.reach, effort)
         moved, beta = np.abs((solved.beta - beta) * start.reach).max(), solved.beta
         value = objective(beta, True)
         if moved < 1e-4 or objective.design.source.size <= FEW_ROWS:  # What is left is of the order of its square.
             assert value.hessian is not None
-            estimate = Estimate(
-                start.columns, likelihood, beta, 2 * value.loss, inverse_root(value.hessian), value.pearson
+            root = inverse_root(value.hessian)
+            return Estimate(
+                start.columns, likelihood, beta, 2 * value.loss, root, value.pearson, None, separation, True
             )
-            return replace(estimate, separation=separation, is_firth=True)
     raise NotConverged(likelihood)
+
+
+def _highest_nearby(loss: Condensed, first: Iterate, reach: Array, effort: Effort) -> Iterate:
+    """The prior gains wherever an extreme row is held uncertain, so each such row can make a local maximum.
+
+    The search starts again beyond the rows of highest leverage, with each in turn pushed towards its own outcome.
+    """
+    objective, best = loss.objective, first
+    design, information = objective.design, loss(first.beta, True).hessian
+    if not (design.layout.encoding.numbers and design.source.size):
+        return first
+    assert information is not None
+    inverse = (root := inverse_root(information)) @ root.T
+    variances = design.each(lambda block: block.quadratic(inverse))
+    leverages = variances * design.each(lambda block: objective.glm.pointwise(block, first.beta).information)
+    for row in np.argsort(-leverages * (design.rows.weights > 0))[:_EXTREME_ROWS]:
+        one = design.layout.block(design.rows.take(np.array([row])))
+        step = np.sign(one.rows.y[0] - 0.5) * inverse @ one.matrix()[0] / np.sqrt(variances[row] or 1.0)
+        for distance in _PUSHES:
+            found = minimise(loss, first.beta + distance * step, reach, effort)
+            if found and found.converged and found.value.loss < best.value.loss - 1e-6:
+                best = found
+    return best
 
 
 def condensed(

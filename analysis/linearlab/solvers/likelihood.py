@@ -10,7 +10,7 @@ from scipy.special import log_softmax
 
 from linearlab.design.passes import Design
 from linearlab.kernel.block import Block
-from linearlab.kernel.rows import Array, weighted
+from linearlab.kernel.rows import Array, Rows, weighted
 from linearlab.options import Link
 
 # Along a direction of reach 1, a change in the linear predictor below this is rounding error.
@@ -71,7 +71,8 @@ class Glm:
     """A statsmodels family with its link.
 
     `is_bounded` says that some coefficients give impossible means; `has_units`, that the linear predictor is not a
-    pure number; `separates_upward`, that the mean has a ceiling of 1 as well as a floor of 0.
+    pure number; `separates_upward`, that the mean has a ceiling of 1 as well as a floor of 0. A row's precision is
+    its exposure to the `exposure_power`. With `reads_logarithm`, the rows hold the logarithm of the response.
     """
 
     family: Any
@@ -82,6 +83,20 @@ class Glm:
     has_units: bool
     separates_upward: bool = False
     equations: int = 1
+    exposure_power: float = 0.0
+    reads_logarithm: bool = False
+
+    def precisions(self, rows: Rows) -> Array:
+        """Of one copy of each row."""
+        weights = rows.weights if rows.frequency is None else rows.weights / rows.frequency
+        return (
+            weights * rows.exposure**self.exposure_power
+            if self.exposure_power and rows.exposure is not None
+            else weights
+        )
+
+    def _response(self, rows: Rows) -> Array:
+        return np.exp(rows.y) if self.reads_logarithm else rows.y
 
     def pointwise(self, block: Block, beta: Array, weights: Array | None = None) -> Pointwise:
         weights = block.rows.weights if weights is None else weights
@@ -89,7 +104,11 @@ class Glm:
             eta = block.predictor(beta)
             if weights.strides != (0,) and not weights.all():  # A row that is left out must not overflow.
                 eta = np.where(weights > 0, eta, eta[weights.argmax()] if weights.any() else self.family.link(0.5))
-            return self.formulas(block.rows.y, eta)
+            row = self.formulas(self._response(block.rows), eta)
+        if not self.exposure_power or block.rows.exposure is None:
+            return row
+        scale = block.rows.exposure**self.exposure_power
+        return Pointwise(row.mean, row.variance / scale, row.loss * scale, row.score * scale, row.information * scale)
 
     def evaluate(self, block: Block, beta: Array, curvature: bool, excluded: Array | None = None) -> Evaluation:
         weights = block.rows.weights if excluded is None else block.rows.weights * ~excluded[0]
@@ -98,7 +117,7 @@ class Glm:
             loss, gradient = float(np.sum(weighted(row.loss, weights))), -block.sums(weighted(row.score, weights))
             if not curvature:
                 return Evaluation(loss, gradient)
-            pearson = float(np.sum(weighted(np.square(block.rows.y - row.mean) / row.variance, weights)))
+            pearson = float(np.sum(weighted(np.square(self._response(block.rows) - row.mean) / row.variance, weights)))
             return Evaluation(loss, gradient, block.gram(weighted(row.information, weights)), pearson)
 
     def scores(self, block: Block, beta: Array) -> Array:
@@ -115,25 +134,31 @@ class Glm:
 
 @dataclass(frozen=True)
 class Multinomial:
-    """Log-odds of each class against the first."""
+    """Log-odds of each class against the first; or with no reference, a linear predictor for every class."""
 
     equations: int
+    has_reference: bool = True
     can_separate: bool = True
     has_units: bool = False
     is_bounded: bool = False
 
+    @property
+    def classes(self) -> int:
+        return self.equations + self.has_reference
+
     def _logits(self, block: Block, beta: Array) -> Array:
-        return np.vstack([np.zeros(block.rows.size), block.times(beta.reshape(self.equations, -1))])
+        logits = block.times(beta.reshape(self.equations, -1))
+        return np.vstack([np.zeros(block.rows.size), logits]) if self.has_reference else logits
 
     def _is_class(self, block: Block) -> Array:
-        return block.rows.y == np.arange(self.equations + 1)[:, None]
+        return block.rows.y == np.arange(self.classes)[:, None]
 
     def evaluate(self, block: Block, beta: Array, curvature: bool, excluded: Array | None = None) -> Evaluation:
         weights, is_class, logits = block.rows.weights, self._is_class(block), self._logits(block, beta)
         logs = log_softmax(logits if excluded is None else np.where(excluded, -1e300, logits), axis=0)
         shares = np.exp(logs)
         loss = -float(np.sum(np.sum(logs * is_class, axis=0) * weights))
-        gradient = block.sums((shares - is_class)[1:] * weights).ravel()
+        gradient = block.sums((shares - is_class)[-self.equations :] * weights).ravel()
         return Evaluation(loss, gradient, self._information(block, shares, weights) if curvature else None)
 
     def _information(self, block: Block, shares: Array, weights: Array) -> Array:
@@ -145,11 +170,11 @@ class Multinomial:
                 information[a, :, b] = information[b, :, a] = -gram
                 information[a, :, a] += gram
                 information[b, :, b] += gram
-        return information[1:, :, 1:].reshape(self.equations * width, -1)
+        return information[-self.equations :, :, -self.equations :].reshape(self.equations * width, -1)
 
     def scores(self, block: Block, beta: Array) -> Array:
         shares = np.exp(log_softmax(self._logits(block, beta), axis=0))
-        return (self._is_class(block) - shares)[1:] * block.rows.weights
+        return (self._is_class(block) - shares)[-self.equations :] * block.rows.weights
 
     def margins(self, block: Block, direction: Array) -> Array:
         logits = self._logits(block, direction)

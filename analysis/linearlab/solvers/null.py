@@ -11,7 +11,7 @@ from linearlab.kernel.block import Block
 from linearlab.kernel.rows import Array, Rows, RowSource, response_sums, weighted
 from linearlab.solvers.conditioning import Conditioned
 from linearlab.solvers.estimate import Estimate
-from linearlab.solvers.likelihood import Glm, Likelihood, Objective
+from linearlab.solvers.likelihood import Glm, Likelihood, Multinomial, Objective
 from linearlab.solvers.newton import Effort, minimise
 
 _INTERCEPT_ONLY = Layout.of(Encoding(terms=(Term(variables=(), full=()),)))
@@ -21,7 +21,7 @@ def null_estimate(source: RowSource, likelihood: Likelihood, intercept: bool) ->
     """The intercept and offset alone; without an intercept, the offset alone. An impossible fit has deviance inf."""
     source, preview = source.without_predictors(), source.preview
     if preview.y.dtype.kind != "f" and preview.offset is None:  # One weighted row can stand for each class.
-        classes = likelihood.equations + 1
+        classes = likelihood.classes if isinstance(likelihood, Multinomial) else 2
         source = Rows({}, {}, np.arange(classes), source.total(partial(Rows.class_weights, classes=classes), 2**17))
     design = Design(source, _INTERCEPT_ONLY)
     objective, beta = Objective(design, likelihood), np.zeros(likelihood.equations)
@@ -39,7 +39,7 @@ def _intercepts(design: Design, likelihood: Likelihood) -> Array:
     """Exact with no offset or with a Poisson exposure, and otherwise a start."""
     if not isinstance(likelihood, Glm):
         counts = design.rows.weights
-        return np.log(counts[1:] / counts[0])
+        return np.log(counts[-likelihood.equations :] / counts[0])
     sums, shift = response_sums(design.source), 0.0
     if design.source.preview.offset is not None:
         is_log = likelihood.link == "log"

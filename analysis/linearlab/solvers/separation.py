@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from linearlab.kernel.block import Block
-from linearlab.kernel.rows import Array
+from linearlab.kernel.rows import Array, spread
 from linearlab.solvers.algebra import dependencies
 from linearlab.solvers.likelihood import NO_MARGIN, Likelihood, Objective, excluded_margins
 
@@ -13,6 +13,7 @@ _SINGULAR = 1e-11
 _MOVING = 0.05
 _SATURATED = 2.5  # Low enough for the cloglog, whose probability is within 1e-5 of one here.
 _MOST_CONSTRAINTS = 100_000
+_MOST_IN_CONE = 20_000
 _OUT_OF_REACH = 40.0  # exp(-40) is below the precision of a probability.
 
 
@@ -75,6 +76,26 @@ def _widest_direction(objective: Objective, directions: Array) -> Array:
 def _constraints(likelihood: Likelihood, limits: tuple[Array, ...], directions: Array, block: Block) -> list[Array]:
     growth = np.column_stack([_live(likelihood, limits, block, direction).ravel() for direction in directions])
     return [np.unique(growth[np.abs(growth).max(axis=1) > NO_MARGIN / 100], axis=0)]
+
+
+def cone_of(objective: Objective, directions: Array) -> Array:
+    """The mixtures z of the free directions that narrow no margin are those with cone @ z >= 0.
+
+    Of very many rows only some count, which can leave a sign open but never settles one wrongly.
+    """
+    growth = np.vstack(objective.design.total(partial(_constraints, objective.likelihood, (), directions)))
+    growth = np.unique(np.round(growth / np.abs(growth).max(axis=1, keepdims=True), 9), axis=0)
+    return growth[spread(len(growth), _MOST_IN_CONE)]
+
+
+def signs_within(cone: Array, moves: Array) -> Array:
+    """For each row of `moves`, the sign that it has throughout the cone, or NaN if it takes both (Farkas' lemma)."""
+    from scipy.optimize import nnls
+
+    def sign(move: Array) -> float:
+        return next((sign for sign in (1, -1) if nnls(cone.T, sign * move)[1] < 1e-6), np.nan)
+
+    return np.array([sign(move / np.linalg.norm(move)) for move in moves])
 
 
 def undetermined(objective: Objective) -> tuple[Array, Array]:

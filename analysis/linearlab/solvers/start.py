@@ -14,6 +14,7 @@ from linearlab.solvers.newton import Effort
 from linearlab.solvers.warm_start import in_single_precision, refined, sample_fit
 
 _SAMPLE_ROWS = 32_000
+_FEWEST_SAMPLE_ROWS = 4_000
 
 EXACT = Effort()
 EXACT_ON_MANY_ROWS = Effort(tolerance=1e-6, fresh_steps=0)
@@ -43,7 +44,7 @@ class Start:
 def start_for(design: Design, likelihood: Likelihood) -> Start:
     size = design.source.size
     enough = max(_SAMPLE_ROWS, 300 * design.width, size // 32 if isinstance(design.source, Rows) else 0)
-    sample_rows = max(min(size // 12, enough), 4000, 30 * design.width)
+    sample_rows = max(min(size // 12, enough), _FEWEST_SAMPLE_ROWS, 30 * design.width)
     if size >= 3 * sample_rows:
         return _from_sample(design, likelihood, design.source.sample(sample_rows))
     columns, gram, *_ = conditioned(design)
@@ -62,7 +63,7 @@ def _from_sample(design: Design, likelihood: Likelihood, rows: Rows) -> Start:
     beta, reach = first_guess(sample, likelihood, gram, sizes)
     sampled, whole = Objective(sample, likelihood), Objective(design, likelihood)
     fitted, guessed_loss = sample_fit(in_single_precision(sampled, sizes) if is_typical else sampled, beta, reach)
-    sample.built.clear()  # To make room for the passes over all the rows.
+    del sample, sampled  # To make room for the passes over all the rows.
     if fitted and is_typical and isinstance(design.source, Rows):
         beta = refined(in_single_precision(whole, sizes), fitted, reach, effort.tolerance)
     elif fitted:

@@ -9,7 +9,7 @@ from linearlab.figures import theme
 from linearlab.findings import InputError
 from linearlab.fitting.estimation import linear_predictors
 from linearlab.kernel.rows import Array
-from linearlab.solvers.families import glm_of, mean_range
+from linearlab.solvers.families import mean_range
 from linearlab.solvers.links import INVERSES
 from linearlab.teaching.parts import add_curve, add_rows, group_means
 from linearlab.teaching.small_fit import SmallFit
@@ -18,7 +18,11 @@ from linearlab.teaching.small_fit import SmallFit
 def link_charts(small: SmallFit) -> tuple[go.Figure, go.Figure]:
     """Groups of rows on the response's own scale, and again on the link's."""
     spec = small.problem.spec
-    link, inverse, (low, high) = glm_of(spec).family.link, INVERSES[spec.link_name].mean, mean_range(spec)
+    link, inverse, (low, high) = (
+        small.estimate.objective.glm.family.link,
+        INVERSES[spec.link_name].mean,
+        mean_range(spec.traits.support),
+    )
     fitted, observed = group_means(small, small.eta, inverse(small.eta), small.rows.y)
     scores = link(fitted)
     margin = 0 if spec.link_name in ("inverse", "sqrt") else np.ptp(scores) / 4

@@ -30,7 +30,7 @@ def validated(fit: Fit, policy: Policy, progress: Progress = lambda done: None) 
     if not (noticed := (*leak_findings(fit.problem), *held.findings)):
         return held
     problem = replace(held.fit.problem, findings=(*noticed, *held.fit.problem.findings))
-    return replace(held, fit=replace(held.fit, problem=problem))
+    return replace(held, fit=replace(held.fit, problem=problem, decided=None))
 
 
 def settled(fit: Fit, policy: Policy) -> Policy:

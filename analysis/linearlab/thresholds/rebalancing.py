@@ -44,17 +44,18 @@ class Comparison:
         )
 
     @property
-    def verdict(self) -> str:
+    def verdict(self) -> tuple[str, str]:
+        """Whether rebalancing helped, in a word, and the reasons."""
         gains, base = self.gains, self.gains.average_precision[BASELINE]
         if len(better := gains[gains.low > 0]):
             best = better.gain.idxmax()
             change = f"average precision from {base:.3f} to {gains.average_precision[best]:.3f}"
             if gains.gain[best] >= _WORTHWHILE:
-                return f"Yes. {best} raised {change}, which is more than chance would explain."
-            return f"Barely. {best} raised {change}. Moving the threshold does far more."
+                return "Yes", f"{best} raised {change}, which is more than chance would explain."
+            return "Barely", f"{best} raised {change}. Moving the threshold does far more."
         harmful = gains.index[(gains.high < 0) & (gains.gain <= -_WORTHWHILE)]
         harm = f" Clearly worse: {', '.join(harmful)}." if len(harmful) else ""
-        return f"No. No method clearly beat the plain model.{harm} Keep the plain model and move the threshold."
+        return "No", f"No method clearly beat the plain model.{harm} Keep the plain model and move the threshold."
 
 
 def compare_rebalancing(fit: Fit, policy: Policy, ratio: float, progress: Progress = lambda done: None) -> Comparison:

@@ -16,6 +16,7 @@ from linearlab.fitting.estimation import estimate, linear_predictors
 from linearlab.kernel.rows import Array
 from linearlab.kernel.threads import one_blas_thread
 from linearlab.model.decision import Policy
+from linearlab.models import kind_of_model
 from linearlab.preparation import Table, as_table
 from linearlab.saved import Data
 from linearlab.spec import Spec
@@ -61,7 +62,9 @@ def out_of_fold(
     table, policy = as_table(data), Policy.of(folds=folds, group=group, time=time)
     problem = prepare(table, without_group(table, Spec.of(formula, model=model, **options), group))
     split = folds_of(table, problem, policy)
-    is_warm_start_useful = not (problem.spec.rebalance or problem.spec.method or model == "lda")
+    is_warm_start_useful = not (
+        problem.spec.rebalance or problem.spec.method or kind_of_model(problem.spec.model).is_closed_form
+    )
     probability, fold = np.full((2, len(table.frame)), np.nan)
     rows = slice(None) if problem.used is None else problem.used
     probability[rows] = fold_probabilities(problem, split, estimate(problem) if is_warm_start_useful else None)

@@ -84,15 +84,15 @@ def reading_options(given: dict[str, Any], place: str, store: Callable[[dict[str
             options=names, index=None, format_func=lambda value: names.get(value, value), **shared(option), **extra
         )
 
-    def count(option: str, most: int | None = None) -> None:
+    def count(option: str, most: int | None = None, help: str | None = None) -> None:
         st.session_state.setdefault(prefix + option, given.get(option))
-        st.number_input(min_value=0, max_value=most, value=None, **shared(option))
+        st.number_input(min_value=0, max_value=most, value=None, help=help, **shared(option))
 
     with st.form(prefix, border=False):
         left, right = st.columns(2)
         with left:
             select("encoding", dict(zip(_ENCODINGS, _ENCODINGS, strict=True)), accept_new_options=True)
-            count("header")
+            count("header", help="0 if the file has none.")
             count("footer", 10_000)
         with right:
             for option, choices in _CHOICES.items():

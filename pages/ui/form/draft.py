@@ -14,8 +14,8 @@ from linearlab.findings import InputError
 from linearlab.fitting import proposals
 from linearlab.fitting.proposals import Sketch
 from linearlab.preparation import Table
-from linearlab.presentation.wording import FAMILY_NAMES
-from linearlab.spec import BINOMIAL_MODELS, CLASS_MODELS, LINKS, ROLES, Label, Spec
+from linearlab.registry import Traits, traits_of
+from linearlab.spec import ROLES, Label, Spec
 from pages.ui.form.lookups import families_for, levels_of, sketches_of, usual_event
 from pages.ui.project.record import Draft
 
@@ -25,7 +25,6 @@ METHOD_NAMES = {
     "ridge": "Ridge",
     "lasso": "Lasso",
 }
-_EXPOSED_FAMILIES = ("poisson", "negative_binomial", "quasipoisson", "tweedie")
 _SOLVER_OPTIONS = ("rate", "start", "iterations", "scaling")
 
 
@@ -53,6 +52,10 @@ class Form:
         return self._read(self.draft.formula) or self._read(self.draft.readable) or Formula(Variable(""), ())
 
     @property
+    def traits(self) -> Traits:
+        return traits_of(self.draft.model)
+
+    @property
     def response(self) -> str:
         return self.formula.response.column
 
@@ -60,7 +63,7 @@ class Form:
     def classes(self) -> list[Label]:
         """The response's labels, if the model is one of classes."""
         sketch = self.columns.get(self.response)
-        if not sketch or self.draft.model not in (*BINOMIAL_MODELS, *CLASS_MODELS) or self.draft.trials:
+        if not sketch or self.traits.response == "amount" or self.draft.trials:
             return []
         is_amount = sketch.role == "number" and sketch.distinct > 2 and not sketch.suits("classes")
         return [] if is_amount or sketch.distinct > MAX_CLASSES else levels_of(self.table, self.response)
@@ -90,7 +93,7 @@ class Form:
 
     @property
     def links(self) -> tuple[str, ...]:
-        links = LINKS[self.draft.model]
+        links = self.traits.links
         return links[:1] if self.is_multiclass or self.formula.response.function else links
 
     @property
@@ -99,12 +102,10 @@ class Form:
 
     @property
     def methods(self) -> list[str]:
-        model, is_plain = self.draft.model, self.link is None and not self.is_multiclass
-        suits = {
-            "lad": is_plain and model in ("linear", "gaussian"),
-            "firth": is_plain and model in BINOMIAL_MODELS[:2],
-        }
-        return [] if model == "lda" else [method for method in METHOD_NAMES if suits.get(method, True)]
+        traits = (
+            traits_of(self.traits.gives_way_to.get("many", self.draft.model)) if self.is_multiclass else self.traits
+        )
+        return [method for method in METHOD_NAMES if method in traits.methods(self.link)]
 
     @property
     def method(self) -> str | None:
@@ -112,11 +113,11 @@ class Form:
 
     @property
     def has_errors(self) -> bool:
-        return not (self.draft.model == "lda" or self.method in ("ridge", "lasso") or self.draft.rebalance)
+        return "cov" in self.traits.options and not (self.method in ("ridge", "lasso") or self.draft.rebalance)
 
     @property
     def takes_solver(self) -> bool:
-        return self.draft.model != "lda" and self.method in (None, "lad")
+        return "solver" in self.traits.options and self.method in (None, "lad")
 
     @cached_property
     def set_aside(self) -> dict[str, str]:
@@ -125,13 +126,12 @@ class Form:
         Exposure, trials, offsets and clusters that would alter a result are never set aside: the Spec refuses them.
         """
         draft, no_errors = self.draft, "since this fit has no standard errors"
-        method = METHOD_NAMES.get(draft.method or "", "").partition(" (")[0]
         reasons = {
             "link": (
                 draft.link not in self.links,
                 f"the {draft.link} link, which this family or response does not take",
             ),
-            "method": (not self.method, f"the method {method}, which does not suit this model"),
+            "method": (not self.method, f"the method '{draft.method}', which does not suit this model"),
             "cov": (
                 not self.has_errors or self.method == "lad",
                 f"robust errors, {'which this method does not offer' if self.has_errors else no_errors}",
@@ -147,15 +147,15 @@ class Form:
         draft = self.draft
         options = {name: getattr(draft, name) for name in Spec.model_fields if name not in self.set_aside}
         belongs = {
-            "power": draft.model == "tweedie",
+            "power": "power" in self.traits.options,
             "penalty": self.method in ("ridge", "lasso"),
-            "priors": draft.model == "lda",
+            "priors": "priors" in self.traits.options,
             "ratio": draft.rebalance,
             "reference": False,
             **dict.fromkeys(_SOLVER_OPTIONS, options.get("solver")),
         }
         options = {name: value for name, value in options.items() if belongs.get(name, True)}
-        if draft.model == "tweedie":
+        if belongs["power"]:
             options["power"] = draft.power or 1.5
         return Spec.of(**options | {"positive": self.event, "link": self.link})
 
@@ -190,7 +190,7 @@ class Form:
     def with_family(self, family: str) -> Self:
         """An exposure multiplies a count or a total. It leaves with those families, and comes back with them."""
         draft, form = self.draft, self.changed(model=family)
-        was_exposed, is_exposed = draft.model in _EXPOSED_FAMILIES, family in _EXPOSED_FAMILIES
+        was_exposed, is_exposed = self.traits.accumulates, form.traits.accumulates
         if self.page == "glm" and was_exposed and not is_exposed:
             return form._without_exposure()
         return form._with_exposure(draft.idle_exposure) if is_exposed and not was_exposed else form
@@ -224,14 +224,14 @@ class Form:
     def _with_suitable_family(self, old: str | None) -> Self:
         draft, suitable = self.draft, families_for(self.table, self.response)
         is_same_kind = old in self.columns and families_for(self.table, old or "")[0] == suitable[0]
-        if (is_same_kind and draft.model in suitable) or (draft.trials and draft.model in BINOMIAL_MODELS):
+        if (is_same_kind and draft.model in suitable) or (draft.trials and "trials" in self.traits.options):
             return self
         form = self.changed(model=suitable[0])
         if suitable[0] != draft.model:
-            form = form.noting(f"The family is now {FAMILY_NAMES[suitable[0]]}, to suit '{self.response}'.")
-        if suitable[0] not in _EXPOSED_FAMILIES:
+            form = form.noting(f"The family is now {form.traits.label}, to suit '{self.response}'.")
+        if not form.traits.accumulates:
             return form._without_exposure()
-        if draft.model in _EXPOSED_FAMILIES:
+        if self.traits.accumulates:
             return form
         return form._with_exposure(draft.idle_exposure or proposals.likely_exposure(self.columns))
 
@@ -259,10 +259,9 @@ class Form:
 
 def draft_of(spec: Spec) -> Draft:
     """Logistic and multinomial are one choice in the form."""
-    model = "logistic" if spec.model == "multinomial" else spec.model
+    model = spec.traits.gives_way_to.get("two", spec.model)
     return Draft.of(**dict(spec) | {"model": model, "readable": spec.formula})
 
 
 def page_of(spec: Spec) -> str:
-    pages = {"linear": "regression", "logistic": "logistic", "multinomial": "logistic", "lda": "lda"}
-    return "imbalance" if spec.rebalance else pages.get(spec.model, "glm")
+    return "imbalance" if spec.rebalance else spec.traits.page

@@ -4,7 +4,6 @@ from functools import partial
 
 import streamlit as st
 
-from linearlab.spec import BINOMIAL_MODELS
 from pages.ui.form.draft import METHOD_NAMES, Form
 from pages.ui.form.fields import Fields, setting
 from pages.ui.form.lookups import number_columns
@@ -35,9 +34,9 @@ _ROLES = {
 
 def method_and_errors(form: Form, fields: Fields) -> None:
     draft = form.draft
-    has_inference = draft.model != "lda" and form.page != "imbalance"
+    has_inference = "cov" in form.traits.options and form.page != "imbalance"
     with st.expander("Method and errors"):
-        if draft.model == "lda":
+        if "priors" in form.traits.options:
             _priors(form, fields)
         _link(form, fields)
         _method(form, fields)
@@ -71,9 +70,7 @@ def _link(form: Form, fields: Fields) -> None:
 def _method(form: Form, fields: Fields) -> None:
     draft = form.draft
     if form.methods or draft.method:
-        plain = (
-            "Fisher's" if draft.model == "lda" else "Least squares" if "lad" in form.methods else "Maximum likelihood"
-        )
+        plain = "Least squares" if "lad" in form.methods else "Maximum likelihood" if form.methods else "None"
         methods = {None: plain} | {method: METHOD_NAMES[method] for method in form.methods}
         name = METHOD_NAMES.get(draft.method or "", "")
         fields.choice("Method", draft.method, methods, setting("method"), name=name, help=_METHOD_HELP)
@@ -106,10 +103,10 @@ def _priors(form: Form, fields: Fields) -> None:
 
 def column_roles(form: Form, fields: Fields) -> None:
     draft = form.draft
-    has_one_mean = draft.model != "lda" and not form.is_multiclass
+    has_one_mean = "offset" in form.traits.options and not form.is_multiclass
     applies = {
         "exposure": has_one_mean and (form.link or form.links[0]) in ("log", "cloglog"),
-        "trials": draft.model in BINOMIAL_MODELS and form.page != "imbalance",
+        "trials": "trials" in form.traits.options and form.page != "imbalance",
         "offset": has_one_mean,
         "cluster": _offers_robust_errors(form) and form.page != "imbalance",
     }

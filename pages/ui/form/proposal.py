@@ -8,18 +8,11 @@ from linearlab.design.request import read_request
 from linearlab.findings import InputError, quoted
 from linearlab.fitting import proposals
 from linearlab.preparation import Table
+from linearlab.registry import every_model
 from pages.ui.examples import Example
 from pages.ui.form.draft import Form, draft_of
 from pages.ui.form.lookups import GOALS, sketches_of
 from pages.ui.project.record import Draft
-
-_FIRST_MODELS = {
-    "regression": "linear",
-    "logistic": "logistic",
-    "glm": "gaussian",
-    "lda": "lda",
-    "imbalance": "logistic",
-}
 
 
 class NoProposal(InputError):
@@ -41,7 +34,10 @@ def proposed(page: str, table: Table, example: Example | None) -> Draft:
 
 
 def explaining(page: str, table: Table, response: str, trials: str | None = None) -> Form:
-    model, columns = _FIRST_MODELS[page], sketches_of(table)
+    model = next(
+        kind.name for kind in every_model() if kind.page == page or (page == "imbalance" and kind.takes_threshold)
+    )
+    columns = sketches_of(table)
     predictors, left_out = proposals.likely_predictors(table, columns, response, model)
     form = Form(page, table, Draft.of("", model=model, trials=trials))
     form = form.with_formula(proposals.additive_formula(response, [name for name in predictors if name != trials]))

@@ -12,7 +12,7 @@ from linearlab.design.coding import spelt_as_in
 from linearlab.design.formula import Formula, Variable
 from linearlab.findings import InputError, quoted
 from linearlab.fitting import Fit
-from linearlab.presentation.wording import FAMILY_NAMES
+from linearlab.registry import every_model, traits_of
 from linearlab.spec import ROLES, Label
 from pages.ui.form.draft import Form
 from pages.ui.form.fields import Fields, editing_by, setting
@@ -24,7 +24,6 @@ from pages.ui.form.state import fitted, form_of, note_visit, resolved
 from pages.ui.project.session import current_table, workspace
 from pages.ui.text import literal
 
-_MODELS = {"glm": FAMILY_NAMES, "imbalance": {"logistic": "Logistic regression", "lda": "LDA"}}
 _SHAPES = {
     "log": ("Logarithm of", "For effects that go with doubling rather than adding. Needs positive values."),
     "square": ("Add the square of", "Lets an effect bend once."),
@@ -103,15 +102,17 @@ def _model(form: Form, fields: Fields) -> None:
     if form.page == "regression":
         _response_scale(form, fields)
     elif form.page == "imbalance":
-        fields.choice("Model", model, _MODELS[form.page], setting("model"))
+        names = {kind.name: kind.menu_name for kind in every_model() if kind.takes_threshold}
+        fields.choice("Model", model, names, setting("model"))
     elif form.page == "glm":
         help = "How the response scatters: counts, positive amounts, amounts with zeros, or yes and no."
-        fields.choice("Family", model, _MODELS[form.page], Form.with_family, help=help)
+        families = {kind.name: kind.label for kind in every_model() if kind.page == "glm"}
+        fields.choice("Family", model, families, Form.with_family, help=help)
         if form.response in form.columns and not form.draft.trials:
             suggested = families_for(form.table, form.response)[0]
             if model != suggested:
-                st.caption(f"Suggested for this response: {FAMILY_NAMES[suggested]}.")
-    if model == "tweedie":
+                st.caption(f"Suggested for this response: {traits_of(suggested).label}.")
+    if "power" in form.traits.options:
         power, help = form.draft.power or 1.5, "Near 1 it is like a count, and near 2 like a Gamma amount."
         limits = {"min_value": min(power, 1.001), "max_value": max(power, 1.999), "step": 0.1}
         fields.control(st.number_input, "Tweedie power", power, setting("power"), help=help, **limits)
@@ -184,7 +185,7 @@ def _shapes(form: Form, fields: Fields) -> None:
         options = [name for name in formula.predictors if name in numbers or name in current]
         action = editing_by(editing.with_shape, shape)
         fields.control(st.multiselect, label, current, action, options=options, help=help)
-    if form.draft.model != "lda" or not formula.intercept:
+    if not form.traits.needs_predictor or not formula.intercept:
         fields.control(st.checkbox, "Intercept", formula.intercept, editing_by(_with_intercept))
 
 

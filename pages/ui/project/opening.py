@@ -14,7 +14,7 @@ from pages.ui.project.workspace import Request, Workspace
 
 OPTION_NAMES = {
     "encoding": "Encoding",
-    "header": "Header line (0 for none)",
+    "header": "Header line",
     "footer": "Rows to drop at the end",
     "separator": "Separator",
     "decimal": "Numbers in doubt",
@@ -132,7 +132,7 @@ def _carried(workspace: Workspace, old: Work, asked: Request) -> tuple[Project, 
     else:
         return None
     before, after = (layout_of(each.reading) if work else {} for each in (old, work or old))
-    given = {name: OPTION_NAMES[name].partition(" (")[0] for name in before if name != "sheet"}
+    given = {name: OPTION_NAMES[name] for name in before if name != "sheet"}
     same = [label for name, label in given.items() if after.get(name) == before[name]]
     dropped = [label for label in given.values() if label not in same]
     placed = {*sheets, *[project.sheet] * bool(work)}

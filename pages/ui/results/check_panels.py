@@ -6,6 +6,7 @@ import streamlit as st
 from linearlab.figures.checks import check_charts, experience_chart
 from linearlab.fitting import Fit
 from linearlab.fitting.checks import Check, Diagnosis
+from linearlab.registry import traits_of
 from pages.ui.charts import show, show_row
 from pages.ui.form.state import restore_form
 from pages.ui.project.session import about, kept
@@ -14,6 +15,7 @@ from pages.ui.text import literal, show_table
 _ICONS = {True: ":green[:material/check_circle:]", False: ":orange[:material/warning:]"}
 _FAULTS = {
     "shape": "the shape of the fit",
+    "balance": "the total of the predictions",
     "overdispersion": "overdispersion",
     "distribution": "the residuals' distribution",
     "spread": "uneven scatter",
@@ -36,14 +38,10 @@ def failed_checks(fit: Fit, page: str) -> None:
     checks = _checks(fit)
     failed = [name for name, check in checks.items() if not check.passed]
     if "overdispersion" in failed:
-        st.warning(
-            literal(checks["overdispersion"].verdict.replace("No, it is", "The response is")), icon=":material/warning:"
-        )
-        family, name = (
-            ("negative_binomial", "negative binomial")
-            if fit.spec.model == "poisson"
-            else ("quasibinomial", "quasi-binomial")
-        )
+        ratio, family = diagnosis_of(fit).pearson_ratio, fit.model.kind.if_overdispersed[0]
+        warning = f"The response is overdispersed: its variance is {ratio:.2f} times the model's."
+        st.warning(warning, icon=":material/warning:")
+        name = traits_of(family).adjective
         if st.button(f"Switch to the {name} family", type="primary"):
             spec = fit.spec.changed(model=family, method=fit.spec.method if fit.spec.is_penalised else None)
             restore_form(page, "glm", spec, f"Switch to the {name} family")

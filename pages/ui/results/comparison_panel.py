@@ -9,6 +9,7 @@ from linearlab.findings import InputError, counted
 from linearlab.fitting import Fit
 from linearlab.fitting.comparison import are_comparable, compare, compare_families
 from linearlab.presentation import wording
+from linearlab.registry import traits_of
 from linearlab.spec import Spec
 from pages.ui.form.draft import page_of
 from pages.ui.form.state import fitted, restore_form
@@ -119,7 +120,7 @@ def _pin(page: str, fit: Fit, pinned: Fit | str, number: int, pins: tuple[Spec, 
 
 def families_panel(fit: Fit) -> None:
     table = about(fit, "families", lambda: compare_families(fit), "Fitting each family…").rename(
-        index=wording.FAMILY_NAMES
+        index=lambda name: traits_of(name).label
     )
     if len(table) > 1:
         st.markdown(_verdict(table.reset_index(), list(table.index)))

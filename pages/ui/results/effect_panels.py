@@ -66,8 +66,11 @@ def tests_panel(fit: Fit) -> None:
         st.info("This fit has no tests. They need a predictor, and a method without a penalty.")
         return
     st.subheader("Does each term matter?")
-    kind = "likelihood-ratio" if fit.estimate.is_firth or fit.estimate.has_infinite else "Wald"
-    st.caption(f"A type II {kind} test of all a term's coefficients at once, given the other terms.")
+    is_robust = fit.inference.is_robust
+    kind = "penalised likelihood-ratio" if fit.estimate.is_firth and not is_robust else "Wald"
+    aside = " A separated term gets the likelihood ratio." * (fit.estimate.has_infinite and not is_robust)
+    aside += " It covers the coefficients that have a robust error." * (bool(fit.estimate.separation) and is_robust)
+    st.caption(f"A type II {kind} test of all a term's coefficients at once, given the other terms.{aside}")
     show_printed(rounded_tests(tests, model))
 
     if not (within := about(fit, "within levels", fit.effects_within_levels)).empty:

@@ -11,6 +11,7 @@ from linearlab.inference.discrimination import Discrimination
 from linearlab.presentation.wording import number, p_phrase
 from pages.ui.charts import show
 from pages.ui.project.session import about
+from pages.ui.results.summary import show_statsmodels_summary
 from pages.ui.text import explained_errors, literal, show_table
 
 # Classification by LDA survives smaller differences in spread than this.
@@ -61,6 +62,7 @@ def summary_panel(fit: Fit) -> None:
         show(loadings_chart(found), "loadings")
     with right, explained_errors():
         show(confusion_chart(confusion_of(fit)), "confusion")
+    show_statsmodels_summary(fit)
 
 
 def axes_panel(fit: Fit) -> None:

@@ -14,13 +14,13 @@ from linearlab.presentation.tables import equation_text, statistics_table, term_
 from pages.ui.charts import show_row
 from pages.ui.data.assumptions import warn_of_missing_codes
 from pages.ui.printed import show_printed
-from pages.ui.project.session import about
+from pages.ui.project.session import about, kept
 from pages.ui.results.check_panels import checks_panel, diagnosis_of, failed_checks
 from pages.ui.results.comparison_panel import comparison_panel
 from pages.ui.results.effect_panels import effects_panel, show_estimates, tests_panel
 from pages.ui.results.export_panel import export_panel
 from pages.ui.tabs import show_tabs
-from pages.ui.text import literal, show_findings, show_settings
+from pages.ui.text import explained_errors, literal, show_findings, show_settings
 
 Panel = Callable[[Fit], None]
 _LETTERS_IN_HALF_A_PAGE = 64
@@ -71,3 +71,13 @@ def _summary(fit: Fit) -> None:
         st.code(equation_text(model), language=None, height=320 if len(model.terms) > 12 else "content")
     with right:
         show_printed(statistics_table(model))
+    show_statsmodels_summary(fit)
+
+
+def show_statsmodels_summary(fit: Fit) -> None:
+    """Only on request, since it builds the whole design matrix."""
+    place = st.expander("statsmodels summary", **kept("statsmodels-summary"))
+    if place.open:
+        with place, explained_errors():
+            alpha = 1 - fit.spec.confidence
+            st.code(about(fit, "summary", lambda: str(fit.results.summary(alpha=alpha)), "Summarising…"), language=None)

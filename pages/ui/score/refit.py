@@ -21,7 +21,7 @@ from pages.ui.workbench.settings import with_policy
 def offer_refit(loaded: Loaded) -> None:
     model = loaded.model
     spec, policy = model.spec, model.decision and model.decision.policy
-    page = "imbalance" if policy and spec.model in ("logistic", "lda") else page_of(spec)
+    page = "imbalance" if policy and spec.traits.takes_threshold else page_of(spec)
     table = current_table(page)
     if not {model.response.column, *model.columns} <= set(table.frame):
         return

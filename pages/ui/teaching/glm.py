@@ -4,7 +4,6 @@ import streamlit as st
 
 from linearlab.fitting import Fit
 from linearlab.presentation.wording import number
-from linearlab.spec import BINOMIAL_MODELS
 from linearlab.teaching.glm import TwoLogs, link_charts
 from pages.ui.charts import show
 from pages.ui.teaching.gallery import Lesson, explain, gallery, show_metrics, side_by_side
@@ -46,7 +45,7 @@ def _two_logs(lesson: Lesson) -> None:
         "zero, and where zeros are common that pushes it too high instead.",
         r"\log \mathrm{E}[y] = x^\top\beta \qquad\text{against}\qquad \mathrm{E}[\log y] = x^\top\beta",
     )
-    if lesson.fit.spec.model in BINOMIAL_MODELS:
+    if lesson.fit.spec.traits.response == "event":
         st.info("To see the two side by side, choose a count or an amount as the response.")
         return
     small, logs = lesson.small, TwoLogs.of(lesson.small)

@@ -54,7 +54,7 @@ def rebalancing_panel(bench: Bench) -> None:
         policy.prevalence,
     )
     comparison = remember(key, compare, "Comparing…")
-    answer, reasons = comparison.verdict.split(". ", 1)
+    answer, reasons = comparison.verdict
     verdict.markdown(f"**Did rebalancing help? {answer}.** {literal(reasons)}")
     left, right = st.columns(2)
     with left:
