@@ -153,4 +153,6 @@ def test_a_missing_code_that_is_fitted_as_a_number_gets_a_warning(open_page):
 )
 def test_each_page_shows_the_statsmodels_summary_or_why_there_is_none(open_page, name, words):
     page = open_page(name, **{"statsmodels-summary": True})
-    assert words in page.words + "".join(code.value for code in page.code)
+    shown = page.words + "".join(code.value for code in page.code)
+    assert words in shown
+    assert name == "lda" or "[0.025 " in shown

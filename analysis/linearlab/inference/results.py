@@ -65,7 +65,8 @@ def labelled_results(inference: Inference, index: pd.Index, statistics: Mapping[
 def _notes(inference: Inference) -> Iterator[str]:
     estimate = inference.estimate
     names = np.array(inference.kind.parameter_names(inference.problem))
-    yield "Linear Lab found the estimates and their covariance. The log-likelihood, AIC and BIC follow R."
+    yield "Linear Lab found the estimates and their covariance, with no iteration in statsmodels."
+    yield "The log-likelihood, AIC and BIC follow R."
     if estimate.is_aliased.any():
         yield f"Redundant, and left out: {quoted(names[estimate.is_aliased])}."
     if estimate.is_firth:

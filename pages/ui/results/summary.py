@@ -79,5 +79,5 @@ def show_statsmodels_summary(fit: Fit) -> None:
     place = st.expander("statsmodels summary", **kept("statsmodels-summary"))
     if place.open:
         with place, explained_errors():
-            alpha = 1 - fit.spec.confidence
+            alpha = round(1 - fit.spec.confidence, 12)  # The header prints every digit of it.
             st.code(about(fit, "summary", lambda: str(fit.results.summary(alpha=alpha)), "Summarising…"), language=None)
