@@ -84,7 +84,7 @@ def _general(family: Any, link: Link, bounds: tuple[float, float], y: Array, eta
     mean = INVERSES[link].mean(np.maximum(eta, -300) if link == "log" else eta)
     slope = mean if link == "log" else INVERSES[link].slope(eta)
     variance = family.variance(mean)
-    loss = family._resid_dev(y, mean) / 2
+    loss = np.square(family.resid_dev(y, mean)) / 2
     if len(y) and not (bounds[0] < (eta if link == "sqrt" else mean).min() and mean.max() < bounds[1]):
         loss = loss + np.inf
     factor = slope / variance
