@@ -79,3 +79,29 @@ def test_a_fit_can_be_sent_to_another_process():
     fit = ll.fit(DATA, "event ~ x + g", "logistic")
     fit.joint_tests()
     assert len(pickle.dumps(fit)) > 1000
+
+
+def test_statsmodels_can_derive_robust_results_from_ours():
+    theirs = sm.OLS(DATA.y, sm.add_constant(DATA[["x", "z"]])).fit(cov_type="HC3")
+    assert ll.fit(DATA, "y ~ x + z").results.get_robustcov_results("HC3").bse == pytest.approx(theirs.bse.to_numpy())
+
+
+def test_cooks_distance_does_not_depend_on_the_kind_of_errors():
+    theirs = sm.Logit(DATA.event, sm.add_constant(DATA[["x", "z"]])).fit(disp=False).get_influence()
+    ours = ll.fit(DATA, "event ~ x + z", model="logistic", cov="HC3").results
+    assert ours.get_influence().cooks_distance[0] == pytest.approx(theirs.cooks_distance[0], rel=1e-5)
+    assert np.isnan(ours.llr_pvalue)
+    firth = ll.fit(DATA, "event ~ x + z", model="logistic", method="firth")
+    assert np.asarray(firth.results.get_influence().cooks_distance[0]) == pytest.approx(firth.rows["cooks_distance"])
+
+
+def test_the_null_deviance_without_an_intercept_is_measured_from_zero_as_in_r():
+    theirs = sm.families.Poisson().deviance(DATA["count"].to_numpy(), np.ones(len(DATA)))
+    assert ll.fit(DATA, "count ~ x - 1", model="poisson").results.null_deviance == pytest.approx(theirs)
+
+
+def test_a_link_that_could_leave_the_range_raises_no_warning():
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        fit = ll.fit(DATA, "amount ~ x", model="gamma", link="inverse")
+        assert fit.results.bse.to_numpy() == pytest.approx(fit.coefficients["std_error"].to_numpy())

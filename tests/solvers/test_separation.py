@@ -98,8 +98,8 @@ def test_an_infinite_estimate_leaves_the_others_right(options):
     np.testing.assert_allclose(fit.coefficients.drop("g[c]"), rest.coefficients, rtol=1e-4)
     assert fit.predict(frame[frame.g == "c"]).iloc[:, -2].max() < 1e-12
     test = fit.joint_tests().loc["g"]
-    if "cov" in options:  # A likelihood ratio is not robust, so only the level that has an error is tested.
-        assert (test["df"], test["p_value"]) == (1, pytest.approx(fit.coefficients.loc["g[b]", "p_value"]))
+    if "cov" in options:  # A likelihood ratio is not robust, and g[b] alone cannot clear the term.
+        assert test["df"] == 2 and np.isnan(test["p_value"])
     else:
         assert test["df"] == 2 and test["p_value"] < 1e-6
 

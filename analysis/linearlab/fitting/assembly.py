@@ -47,7 +47,7 @@ def for_the_mean(problem: Problem, estimate: Estimate) -> tuple[Problem, Estimat
     spec = problem.spec
     if not (problem.response.log and spec.method is None and is_uneven(estimate)):
         return problem, estimate
-    spec = spec.changed(model="quasipoisson", link=None, cov=spec.cov or "HC1")
+    spec = spec.changed(model="quasipoisson", link=None, cov=spec.cov or ("HC1" if spec.cluster else "HC3"))
     of_mean = replace(problem, spec=spec, response=Response(column=problem.response.column))
     poisson = kind_of_model(spec.model).likelihood(of_mean)
     assert isinstance(poisson, Glm)

@@ -32,7 +32,7 @@ class Diagnosis(Diagnostics):
 
     @cached_property
     def checks(self) -> dict[str, Check]:
-        found = (_CHECKS[name](self) for name in self.fit.model.kind.checks)
+        found = (_CHECKS[name](self) for name in self.fit.model.kind.checks if not self.fit.model.is_exact)
         return {check.name: check for check in found if check}
 
 

@@ -156,7 +156,8 @@ class Inference:
         """That some contrasts are all zero, in the model where those in `ignoring` are.
 
         A likelihood ratio knows nothing of clusters. So with robust errors, a test of several contrasts covers the part
-        of them that has an error, and its df says how much that is.
+        of them that has an error, and its df says how much that is. A separated part may hold the largest effect, so a
+        test that leaves one out can show an effect but not its absence, and is then withheld.
         """
         ignoring = contrasts[:0] if ignoring is None else ignoring
         both = np.vstack([ignoring, contrasts])
@@ -178,6 +179,9 @@ class Inference:
         if len(ignoring):
             both = null_space((ignoring @ factor) @ (both @ factor).T).T @ both
         test = self.results.wald_test(both, scalar=True)
+        is_partial = df < len(contrasts) and self.is_separated(contrasts).any()
+        if is_partial and test.pvalue >= 1 - self.problem.spec.confidence:
+            return Test(len(contrasts))
         return Test(df, float(test.statistic), float(test.pvalue))
 
     def _testable(self, contrasts: Array) -> Array:

@@ -88,13 +88,13 @@ def _meat(likelihood: Likelihood, beta: Array, inverse: Array, power: int, block
     rows, blind = block.rows, np.zeros_like(inverse)
     copies = 1.0 if rows.frequency is None else rows.frequency
     scores = likelihood.scores(block, beta) / np.sqrt(copies)
-    if power:
-        assert isinstance(likelihood, Glm)
+    if isinstance(likelihood, Glm):
         information = weighted(likelihood.pointwise(block, beta).information, rows.weights)
         leverage = information * block.quadratic(inverse) / copies
         if (full := leverage > _FULL_LEVERAGE).any():
             blind = block.gram(information * full)
-        scores = scores / np.where(full, np.inf, 1 - leverage) ** (power / 2)
+        if power:
+            scores = scores / np.where(full, np.inf, 1 - leverage) ** (power / 2)
     if len(scores) == 1:
         return block.gram(scores[0] ** 2), blind
     grams = [[block.gram(np.maximum(a * b, 0)) - block.gram(np.maximum(-a * b, 0)) for b in scores] for a in scores]

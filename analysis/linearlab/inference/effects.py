@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtr
 
 from linearlab.design.passes import Design
 from linearlab.inference.contrasts import Inference, as_frame
@@ -57,7 +58,7 @@ def _effects(equation: Equation, source: RowSource) -> list[_Effect]:
 
 
 def _under_separation(inference: Inference, equation: Equation, effects: Sequence[_Effect], table: Array) -> Array:
-    """An effect is zero when its counterpart on the link scale is, and so has that one's test, or its lack of one."""
+    """Each effect follows the profile of its counterpart on the link scale, or has no error if that has none."""
     estimate, source, equations = inference.estimate, inference.problem.source, len(equation.coefficients)
     linear = equation.model_copy(update={"link": "identity", "coefficients": equation.coefficients[:1]})
     changes = _averages(linear, source, effects)[:, 1:]
@@ -69,12 +70,28 @@ def _under_separation(inference: Inference, equation: Equation, effects: Sequenc
     rows = np.flatnonzero(inference.needs_profile(contrasts) & contrasts.any(axis=1)).tolist()
     critical = equation.critical(inference.problem.spec.confidence)
     for row, (value, error, statistic, p_value, *ends) in zip(rows, inference.table(contrasts[rows]), strict=True):
-        table[row, 2:4], distances = (statistic, p_value), (np.array(ends) - value) / error
+        distances = (np.array(ends) - value) / error
         if inference.is_robust or np.abs(distances - [-critical, critical]).max() > _NEAR_WALD:
             follow = partial(_end, inference, equation, effects[row], contrasts[row], table[row, 0], critical)
             table[row, 4:] = [follow(distance) for distance in distances]
             table[row, 1] = np.ptp(table[row, 4:]) / (2 * critical)
+            table[row, 2:4] = _test_of_interval(table[row, 0], table[row, 4:], critical)
+        if _has_one_direction(equation, effects[row].column):  # Then it is zero just when its counterpart is.
+            table[row, 2:4] = statistic, p_value
     return table
+
+
+def _has_one_direction(equation: Equation, column: str) -> bool:
+    """Whether the column moves every row the same way: it has no curve and no interaction."""
+    terms = [term for term in equation.encoding.terms if column in term.columns]
+    forms = [form for term in terms for form in term.variables if form.function != "missing"]
+    return len(forms) == 1 and not forms[0].size and forms[0].power == 1
+
+
+def _test_of_interval(value: float, ends: Array, critical: float) -> tuple[float, float]:
+    """The z and p that agree with a lopsided interval, from its arm that points to zero."""
+    statistic = critical * value / abs(ends[int(value < 0)] - value)
+    return statistic, 2 * ndtr(-abs(statistic))
 
 
 def _end(

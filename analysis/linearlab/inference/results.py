@@ -45,7 +45,9 @@ def labelled_results(inference: Inference, index: pd.Index, statistics: Mapping[
         lacks_error=plain.lacks_error and (lambda written: inference.lacks_error(written @ contrasts)),
         profile=table if inference.needs_profile(contrasts).any() else None,
         figures={theirs: statistics.get(name, np.nan) for theirs, name in ours.items()}
-        | {"llnull": np.nan if null is None else null},
+        | {"llnull": np.nan if null is None else null, "null_deviance": statistics.get("null_deviance", np.nan)}
+        # A likelihood ratio knows nothing of robust errors, nor of Firth's penalty.
+        | ({"llr_pvalue": np.nan} if inference.is_robust or estimate.is_firth else {}),
         notes=tuple(_notes(inference)),
     )
     if not problem.is_in_memory:
@@ -67,6 +69,8 @@ def _notes(inference: Inference) -> Iterator[str]:
     names = np.array(inference.kind.parameter_names(inference.problem))
     yield "Linear Lab found the estimates and their covariance, with no iteration in statsmodels."
     yield "The log-likelihood, AIC and BIC follow R."
+    if inference.problem.spec.method == "lad":
+        yield "The method is least absolute deviations. The pseudo R-squared counts each row once."
     if estimate.is_aliased.any():
         yield f"Redundant, and left out: {quoted(names[estimate.is_aliased])}."
     if estimate.is_firth:

@@ -17,6 +17,8 @@ from linearlab.solvers.families import mean_range
 
 _UNDETERMINED = "The training data does not determine this combination of values, so the prediction is a guess."
 _AT_LIMIT = "This prediction rests on an infinite or undetermined estimate, so it has no interval."
+_NO_ERROR = "This prediction rests on a single row or cluster, so it has no robust interval."
+_OUTSIDE = "The scatter is so uneven that this mean lies outside the range of typical rows."
 _IMPOSSIBLE = "This row lies so far from the training data that the model gives it an impossible mean."
 
 
@@ -40,11 +42,11 @@ def predict(model: ModelRecord, new: NewRows, intervals: bool) -> pd.DataFrame:
     remarks = {_IMPOSSIBLE: impossible}
     if intervals or not is_separated:
         remarks[_AT_LIMIT if is_separated else _UNDETERMINED] = guessed
-    problems += [pd.Series(text, rows) for text, rows in remarks.items() if len(rows)]
 
     columns = _outcomes(model, mean, unscored)
     if intervals:
         eta, variance = np.concatenate(scores.eta, axis=-1), np.concatenate(scores.variance)
+        remarks[_NO_ERROR] = np.setdiff1d(np.flatnonzero(np.isnan(variance) & ~unscored), guessed)
         variance[guessed] = variance[unscored] = np.nan
         columns |= _mean_intervals(model, equation, eta, variance)
         if model.mean_equation:  # A new row's interval is that of its logarithm.
@@ -52,6 +54,9 @@ def predict(model: ModelRecord, new: NewRows, intervals: bool) -> pd.DataFrame:
             eta = np.concatenate(logged.eta, axis=-1)
             variance = np.where(np.isnan(variance), np.nan, np.concatenate(logged.variance))
         columns |= _new_row_intervals(model, frame, eta, variance)
+        if model.response.log and "pred_low" in columns:
+            remarks[_OUTSIDE] = np.flatnonzero((mean[0] < columns["pred_low"]) | (mean[0] > columns["pred_high"]))
+    problems += [pd.Series(text, rows) for text, rows in remarks.items() if len(rows)]
     return pd.DataFrame(columns | {"note": notes_column(problems, len(frame))}, index=frame.index, copy=False)
 
 

@@ -82,6 +82,11 @@ class ModelRecord(Record):
         return self.spec.method == "firth" or (is_separated and "firth" in self.kind.methods(self.spec.link))
 
     @property
+    def is_exact(self) -> bool:
+        """Whether the residuals, and so the errors, are rounding noise."""
+        return any(finding.code == "exact_fit" for finding in self.findings)
+
+    @property
     def has_infinite(self) -> bool:
         return any(finding.code == "separation" for finding in self.findings) and not self.is_firth
 

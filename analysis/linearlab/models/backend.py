@@ -11,6 +11,7 @@ What stays ours, and why:
 - The log-likelihood, AIC and BIC, where its conventions are not R's.
 """
 
+from copy import copy
 from functools import cached_property
 from types import SimpleNamespace
 from typing import Any
@@ -25,6 +26,8 @@ from statsmodels.regression import quantile_regression as quantile
 
 from linearlab.kernel.rows import Array
 from linearlab.models.at_estimates import AtEstimates
+
+_METHOD = "Linear Lab"
 
 
 class _DesignOnDemand:
@@ -68,9 +71,14 @@ def _profiled(name: str, column: int) -> Any:
 class _Ours:
     """The parts of a results object that the module's docstring lists."""
 
-    at: AtEstimates
+    model: Any
     llf, llnull, aic, bic = map(_figure, ("llf", "llnull", "aic", "bic"))
     bse, tvalues, pvalues = map(_profiled, ("bse", "tvalues", "pvalues"), (1, 2, 3))
+
+    @property
+    def at(self) -> AtEstimates:
+        """Kept on the model, which any results that statsmodels derives from these will share."""
+        return self.model.at
 
     def cov_params(self: Any, r_matrix: Any = None, column: Any = None, *arguments: Any, **options: Any) -> Array:
         covariance = super().cov_params(r_matrix, column, *arguments, **options)  # type: ignore[misc]
@@ -109,6 +117,8 @@ class MNLogit(_DesignOnDemand, discrete.MNLogit): ...
 
 
 class GLMResults(_Ours, genmod.GLMResults):
+    null_deviance = _figure("null_deviance")
+
     def get_influence(self, observed: bool = False) -> Any:
         """By default with R's leverage, which is from the expected information."""
         return super().get_influence(observed)
@@ -133,13 +143,20 @@ class OLSResults(_Ours, linear.OLSResults):
         )
 
 
-class QuantRegResults(_Ours, quantile.QuantRegResults): ...
+class QuantRegResults(_Ours, quantile.QuantRegResults):
+    nobs = property(lambda self: self.at.n)
 
 
-class LogitResults(_Ours, discrete.LogitResults): ...
+class LogitResults(_Ours, discrete.LogitResults):
+    llr_pvalue = _figure("llr_pvalue")
+
+    def get_influence(self) -> Any:
+        """The GLM's, as Logit's own would change with robust errors, and be wrong at Firth's estimates."""
+        return glm(self.at).get_influence()
 
 
-class MultinomialResults(_Ours, discrete.MultinomialResults): ...
+class MultinomialResults(_Ours, discrete.MultinomialResults):
+    llr_pvalue = _figure("llr_pvalue")
 
 
 def _wrapper(results: type, base: type) -> type:
@@ -159,12 +176,13 @@ _WRAPPERS = {
 
 
 def glm(at: AtEstimates) -> Any:
-    rows = at.rows
+    rows, family = at.rows, copy(at.family)
+    family.safe_links = [type(family.link)]  # Our solver has kept the means in range, so no warning is due.
     model = _model(
-        GLM, at, rows.y, family=at.family, offset=rows.offset, freq_weights=rows.frequency, var_weights=at.precisions
+        GLM, at, rows.y, family=family, offset=rows.offset, freq_weights=rows.frequency, var_weights=at.precisions
     )
     results = GLMResults(model, at.params, at.unscaled_covariance, at.scale)
-    results.method, results.fit_history, results.nobs = "Linear Lab", {"iteration": 0}, at.n
+    results.method, results.fit_history, results.nobs = _METHOD, {"iteration": 0}, at.n
     return _finished(results, at)
 
 
@@ -205,7 +223,7 @@ def _discrete(kind: type, model: Any, params: Array, at: AtEstimates) -> Any:
         params=params, normalized_cov_params=at.unscaled_covariance, scale=1.0, mle_retvals={"converged": True}
     )
     results = kind(model, fitted)
-    results.nobs, results.k_constant = at.n, model.k_constant
+    results.nobs, results.k_constant, results.method = at.n, model.k_constant, _METHOD
     return _finished(results, at)
 
 
@@ -221,7 +239,7 @@ def _finished(results: Any, at: AtEstimates) -> Any:
     """From here on, the model's design is the real one."""
     for name in vars(_DesignOnDemand).keys() & vars(results.model).keys():
         delattr(results.model, name)
-    results.at, results.cov_params_default, results.use_t = at, at.covariance, at.df is not None
+    results.cov_params_default, results.use_t = at.covariance, at.df is not None
     results.df_resid_inference = at.df or at.df_resid
     if at.spec.cluster or at.spec.cov:
         results.cov_type = "cluster" if at.spec.cluster else at.spec.cov

@@ -17,7 +17,7 @@ _MOST_SENTENCES = 3
 
 def sentences(model: ModelRecord) -> list[str]:
     """How well the model fits, then its largest clear effects, then what is unclear."""
-    return [_overview(model), *(_effects(model) if model.kind.has_effects else [])]
+    return [_overview(model), *(_effects(model) if model.kind.has_effects and not model.is_exact else [])]
 
 
 def _overview(model: ModelRecord) -> str:

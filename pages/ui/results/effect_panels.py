@@ -69,7 +69,8 @@ def tests_panel(fit: Fit) -> None:
     is_robust = fit.inference.is_robust
     kind = "penalised likelihood-ratio" if fit.estimate.is_firth and not is_robust else "Wald"
     aside = " A separated term gets the likelihood ratio." * (fit.estimate.has_infinite and not is_robust)
-    aside += " It covers the coefficients that have a robust error." * (bool(fit.estimate.separation) and is_robust)
+    if fit.estimate.separation and is_robust:
+        aside += " A separated level has no robust error, so its term's test is empty unless the others show an effect."
     st.caption(f"A type II {kind} test of all a term's coefficients at once, given the other terms.{aside}")
     show_printed(rounded_tests(tests, model))
 

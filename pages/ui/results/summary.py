@@ -76,6 +76,9 @@ def _summary(fit: Fit) -> None:
 
 def show_statsmodels_summary(fit: Fit) -> None:
     """Only on request, since it builds the whole design matrix."""
+    if fit.covariance.factor is None:
+        st.caption("This method has no valid standard errors, so there is no statsmodels summary.")
+        return
     place = st.expander("statsmodels summary", **kept("statsmodels-summary"))
     if place.open:
         with place, explained_errors():
