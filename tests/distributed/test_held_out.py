@@ -76,3 +76,14 @@ def test_too_few_events_give_a_fit_and_no_curve(claims, cut):
     fit = ll.fit(cut(frame), "fraud ~ x", model="logistic")
     assert fit.model.decision is None
     assert "all of one class" in next(finding.message for finding in fit.findings if finding.code == "no_curve")
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_certified_threshold_holds_for_the_cells_as_the_saved_model_scores_them(cut, seed):
+    rng, risk = np.random.default_rng(seed), np.array([0.6, 0.3, 0.1])
+    drawn = rng.integers(3, size=9000)
+    frame = pd.DataFrame({"g": np.array([*"abc"])[drawn], "y": 1 * (rng.random(9000) < risk[drawn])})
+    fit, cells = ll.fit(cut(frame), "y ~ g", model="logistic"), pd.DataFrame({"g": [*"abc"]})
+    # Cell a has 60% of the positives and 20% of the negatives; with b, 90% and 55%.
+    assert ll.choose_threshold(fit, "recall", 0.7).predict(cells)["flag"].tolist()[:2] == [True, True]
+    assert not ll.choose_threshold(fit, "false_positive_rate", 0.4).predict(cells)["flag"].tolist()[1]

@@ -45,7 +45,8 @@ def with_threshold(fit: Fit, policy: Policy) -> Fit:
     if policy.rule == "alerts":  # The budget is for all the rows, and the curve counts a fifth of them.
         share = (curve.tp[0] + curve.fp[0]) / fit.covariance.n
         on_held_out = policy.model_copy(update={"target": (policy.target or 0) * share // 1})
-    return fit.with_decision(decide(curve, on_held_out).model_copy(update={"policy": policy}))
+    refit = _refit_curve(fit, curve) if policy.is_certified else None
+    return fit.with_decision(decide(curve, on_held_out, refit).model_copy(update={"policy": policy}))
 
 
 def check_policy(spec: Spec, policy: Policy) -> None:
@@ -71,14 +72,25 @@ def held_out_curve(fit: Fit) -> SavedCurve:
     sample = training.sample(_THRESHOLDS_A_CLASS)
     sample = sample.take(sample.weights > 0)
     thresholds = _thresholds(Design(sample, equation.layout).each(partial(_probabilities, equation)), sample.y)
-    counts = Design(held_out, equation.layout).total(partial(_counts, equation, thresholds))
-    flagged = np.cumsum(counts[:, ::-1], axis=1)[:, ::-1].round().astype(int)
+    flagged = _flagged(held_out, equation, thresholds)
     # One threshold that flags nothing is enough, once the curve has reached the usual one.
     end = max(np.count_nonzero(flagged.any(axis=0)), np.searchsorted(thresholds, Decision().threshold)) + 1
     fp, tp = flagged[:, :end].tolist()
     if not (tp[0] and fp[0]):
         raise InputError("They are all of one class. Add rows of the rarer class.")
     return SavedCurve(thresholds=thresholds[:end].tolist(), tp=tp, fp=fp)
+
+
+def _refit_curve(fit: Fit, curve: SavedCurve) -> SavedCurve:
+    """The fit's own counts, on the same rows and at the same thresholds."""
+    assert isinstance(fit.problem.source, PartitionedRows)
+    fp, tp = _flagged(fit.problem.source.split()[1], fit.equation, np.array(curve.thresholds)).tolist()
+    return SavedCurve(thresholds=curve.thresholds, tp=tp, fp=fp)
+
+
+def _flagged(rows: PartitionedRows, equation: Equation, thresholds: Array) -> Array:
+    counts = Design(rows, equation.layout).total(partial(_counts, equation, thresholds))
+    return np.cumsum(counts[:, ::-1], axis=1)[:, ::-1].round().astype(int)
 
 
 def _probabilities(equation: Equation, block: Block) -> Array:

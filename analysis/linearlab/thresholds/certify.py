@@ -39,23 +39,31 @@ class Clumping:
 
 @dataclass(frozen=True)
 class Evidence:
-    """A held-out curve, and the confidence asked of it. `scale` imagines that many times the rows."""
+    """A held-out curve, and the confidence asked of it. `scale` imagines that many times the rows.
+
+    If the scores are from folds, `refit` has the saved model's own scores of the same rows, and a threshold must pass
+    on both. Folds score a cell of tied rows slightly differently, so can split one that the saved model flags whole.
+    """
 
     curve: ThresholdCurve
     confidence: float
     clumping: Clumping | None = None
+    refit: "Evidence | None" = None
     scale: float = 1.0
 
     def threshold(self, rule: str, target: float) -> float | None:
         """The most useful threshold at which `target` is certified, if there is one."""
         curve, risk = self.curve, 1 - self.confidence
-        if rule == "false_positive_rate":
-            return self._capped(target, risk) if curve.negatives else None
-        if not curve.positives:
+        if not (curve.negatives if rule == "false_positive_rate" else curve.positives):
             return None
         if rule == "precision":
             return self._precise(odds_scaled(target, curve.mix[1] / curve.mix[0]), risk)
-        return self._thorough(target, risk)
+        test, safest = (Evidence._thorough, min) if rule == "recall" else (Evidence._capped, max)
+        found = [test(evidence, target, risk) for evidence in self._both()]
+        return None if None in found else safest(threshold for threshold in found if threshold is not None)
+
+    def _both(self) -> list["Evidence"]:
+        return [self, *([replace(self.refit, scale=self.scale)] if self.refit else [])]
 
     def best_target(self, rule: str, target: float) -> float | None:
         """The round target nearest to `target` that can be certified."""
@@ -81,21 +89,29 @@ class Evidence:
         first = max(np.ceil(np.log(risk / 2) / np.log(floor)), _FEWEST_ALERTS) / self.scale
         steps = np.arange(max(np.log(rows.total / first), 0) // np.log(_STEP) + 2)
         point = self.curve.at(rows.top(first * _STEP**steps))
-        flagged = point.tp + point.fp
-        worth = self.scale * (share(flagged, self.clumping.flagged.at_least(point.threshold)) if self.clumping else 1)
-        chances = _chance_of_at_least(point.tp * worth, point.fp * worth, floor)
+        chances = self._chance_of_precision(point.threshold, floor)
         # The shares 1/2, 1/6, 1/12, ... add up to less than one.
         start, later = np.divmod(steps, round(np.log(2) / np.log(_STEP)))
         shares = np.where(later == 0, risk / ((start + 1) * (start + 2)), 0)
-        level, best = 0.0, None
+        level, passed = 0.0, {}
         for step, chance in enumerate(chances):
             level += shares[step]
             if level and chance <= level:
-                # More alerts are only worth having if they catch more.
-                best = step if best is None or point.tp[step] > point.tp[best] else best
+                passed[step] = level
             else:
                 level = 0.0
-        return None if best is None else self.curve.tidy(point.threshold[best])
+        # More alerts are only worth having if they catch more.
+        for step in sorted(passed, key=lambda step: -point.tp[step]):
+            threshold = self.curve.tidy(point.threshold[step])
+            if all(refit._chance_of_precision(threshold, floor) <= passed[step] for refit in self._both()[1:]):
+                return threshold
+        return None
+
+    def _chance_of_precision(self, threshold: Values, floor: float) -> Values:
+        point = self.curve.at(threshold)
+        flagged = point.tp + point.fp
+        worth = self.scale * (share(flagged, self.clumping.flagged.at_least(threshold)) if self.clumping else 1)
+        return _chance_of_at_least(point.tp * worth, point.fp * worth, floor)
 
     def _capped(self, cap: float, risk: float) -> float | None:
         worth = self.scale * (self.curve.negatives / self.clumping.negatives if self.clumping else 1)

@@ -48,8 +48,13 @@ def cost(point: Point, policy: Policy, amounts: Tally | None = None) -> Values:
 
 
 def apply_rule(
-    curve: ThresholdCurve, policy: Policy, amounts: Tally | None = None, clumping: Clumping | None = None
+    curve: ThresholdCurve,
+    policy: Policy,
+    amounts: Tally | None = None,
+    clumping: Clumping | None = None,
+    refit: Evidence | None = None,
 ) -> Choice:
+    """`clumping` and `refit` are those of `Evidence`, and matter only to a certified rule."""
     corners, target = curve.corners, policy.target or 0.0
     match policy.rule:
         case "manual":
@@ -74,22 +79,26 @@ def apply_rule(
             reason = f"The least cost when a miss costs {miss} and a false alarm {policy.alarm_cost:,g}."
             return Choice(float(best) if best == curve.above_all else curve.tidy(best), reason)
     if policy.certify:
-        return _certified(Evidence(curve, policy.confidence, clumping), policy.rule, target)
+        return _certified(Evidence(curve, policy.confidence, clumping, refit), policy.rule, target)
     return _read_off(curve, policy.rule, target)
 
 
-def decide(saved: SavedCurve, policy: Policy) -> Decision:
-    """A decision from held-out counts alone, for rules that need no rows."""
+def decide(saved: SavedCurve, policy: Policy, refit: SavedCurve | None = None) -> Decision:
+    """A decision from held-out counts alone, for rules that need no rows. `refit` has the saved model's own counts."""
     if policy.amount or policy.recalibrate:
         raise InputError("Amounts and recalibration need the rows in memory. Leave them out, or fit a sample.")
-    curve, adjustment = ThresholdCurve.from_saved(saved), Decision()
+    adjustment = Decision()
     if policy.prevalence:
-        adjustment = Decision(shift=logit(policy.prevalence) - logit(curve.prevalence))
-        thresholds, first = np.unique(adjustment.adjust(saved.thresholds), return_index=True)
-        tp, fp = np.array([saved.tp, saved.fp])[:, first].tolist()
-        shifted = SavedCurve(thresholds=thresholds.tolist(), tp=tp, fp=fp)
-        curve = ThresholdCurve.from_saved(shifted).at_prevalence(policy.prevalence)
-    return apply_rule(curve, policy).decision(curve, policy, adjustment)
+        adjustment = Decision(shift=logit(policy.prevalence) - logit(ThresholdCurve.from_saved(saved).prevalence))
+
+    def shifted(counts: SavedCurve) -> ThresholdCurve:
+        thresholds, first = np.unique(adjustment.adjust(counts.thresholds), return_index=True)
+        tp, fp = np.array([counts.tp, counts.fp])[:, first].tolist()
+        moved = SavedCurve(thresholds=thresholds.tolist(), tp=tp, fp=fp)
+        return ThresholdCurve.from_saved(moved).at_prevalence(policy.prevalence)
+
+    curve, own = shifted(saved), Evidence(shifted(refit), policy.confidence) if refit else None
+    return apply_rule(curve, policy, refit=own).decision(curve, policy, adjustment)
 
 
 def _read_off(curve: ThresholdCurve, rule: str, target: float) -> Choice:

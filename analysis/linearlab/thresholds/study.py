@@ -1,6 +1,6 @@
 """Held-out scores as they would be in production, and the decision that a Policy makes of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,10 +10,12 @@ from linearlab.findings import InputError, counted
 from linearlab.kernel.rows import Array
 from linearlab.model.decision import Decision, Policy
 from linearlab.thresholds.calibration import Calibration, calibration, log_odds, platt
-from linearlab.thresholds.certify import Clumping
+from linearlab.thresholds.certify import Clumping, Evidence
 from linearlab.thresholds.curve import Tally, ThresholdCurve, threshold_curve
 from linearlab.thresholds.rules import Choice, apply_rule
 from linearlab.validation.held_out import HeldOut, column_of
+
+_ROUNDING = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,12 +89,28 @@ class Study:
 
     @cached_property
     def _clumping(self) -> Clumping | None:
+        return self._clumping_of(self.scores)
+
+    def _clumping_of(self, scores: Array) -> Clumping | None:
         held = self.held
-        return None if held.groups is None else Clumping.of(held.groups, held.event, self.scores, held.counts)
+        return None if held.groups is None else Clumping.of(held.groups, held.event, scores, held.counts)
+
+    @cached_property
+    def _refit(self) -> Evidence | None:
+        held = self.held
+        if held.refit_scores is None:
+            return None
+        # Tied rows can differ in the last digit, here and in `predict`, so each row counts at its worse side.
+        scores = self.adjustment.adjust(held.refit_scores()) * np.where(held.event, 1 - _ROUNDING, 1 + _ROUNDING)
+        curve = threshold_curve(held.event, scores, frequency=held.counts)
+        return Evidence(curve, self.policy.confidence, self._clumping_of(scores))
 
     def choice(self, policy: Policy) -> Choice:
         amounts = self.amounts if policy.rule == "cost" else None
-        return apply_rule(self.curve, policy, amounts, self._clumping if policy.is_certified else None)
+        if not policy.is_certified:
+            return apply_rule(self.curve, policy, amounts)
+        refit = self._refit and replace(self._refit, confidence=policy.confidence)
+        return apply_rule(self.curve, policy, amounts, self._clumping, refit)
 
     def decision(self, policy: Policy) -> Decision:
         return self.choice(policy).decision(self.curve, policy, self.adjustment)

@@ -1,5 +1,6 @@
 """Scores for rows that the model did not train on, or the user's own scores."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -42,6 +43,8 @@ class HeldOut:
     score_name: str = "probability"
     # -1 when the user's scores were negated so that high means positive.
     sign: int = 1
+    # Where the scores are from folds, works out those that `fit` itself gives the same rows.
+    refit_scores: Callable[[], Array] | None = None
 
 
 @one_blas_thread()
@@ -81,7 +84,7 @@ def held_out(fit: Fit, policy: Policy, progress: Progress = lambda done: None) -
     if policy.frozen:
         fit = fit_problem(table, _training_problem(table, problem, split))
         is_held = split.number == split.scored[0]
-        scores = np.where(is_held, fit.equation.mean(linear_predictors(fit.estimate, problem.rows))[0], np.nan)
+        scores = np.where(is_held, _probabilities(fit, problem), np.nan)
     else:
         scores = fold_probabilities(problem, split, fit.estimate, progress)
     scored, rows = np.flatnonzero(~np.isnan(scores)), problem.rows
@@ -97,7 +100,12 @@ def held_out(fit: Fit, policy: Policy, progress: Progress = lambda done: None) -
         fit,
         _scheme(policy, split),
         split.findings,
+        refit_scores=None if policy.frozen else lambda: _probabilities(fit, problem)[scored],
     )
+
+
+def _probabilities(fit: Fit, problem: Problem) -> Array:
+    return fit.equation.mean(linear_predictors(fit.estimate, problem.rows))[0]
 
 
 def own_scores(table: Table, spec: Spec, sign: int = 1) -> HeldOut:
