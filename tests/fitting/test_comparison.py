@@ -52,7 +52,7 @@ def test_families_are_ranked_only_against_their_own_kind(frame):
 @pytest.mark.parametrize("formula", ["event ~ x + z", "event ~ spline(x, 3)"])
 def test_held_out_predictions_are_those_of_separate_fits(frame, formula):
     fit = ll.fit(frame, formula, model="logistic")
-    means, held = held_out_means(fit.problem, fit.estimate)[0], balanced_folds(fit.problem.rows, 5) == 2
+    means, held = held_out_means(fit.problem, fit.estimate)[1][0], balanced_folds(fit.problem.rows, 5).number == 2
     separate = ll.fit(frame[~held], formula, model="logistic", positive=True).predict(frame[held])
     assert means[held] == pytest.approx(separate["probability"].to_numpy(), abs=1e-4)
 
@@ -84,4 +84,4 @@ def test_folds_that_start_from_the_whole_negative_binomial_end_where_fresh_ones_
     rng = np.random.default_rng(1)
     counts = rng.poisson(rng.gamma(spread, np.exp(frame.x / 2 + 1) / spread))
     fit = ll.fit(frame.assign(k=counts), "k ~ x + z", model="negative_binomial")
-    assert held_out_means(fit.problem, fit.estimate) == pytest.approx(held_out_means(fit.problem), rel=3e-4)
+    assert held_out_means(fit.problem, fit.estimate)[1] == pytest.approx(held_out_means(fit.problem)[1], rel=3e-4)

@@ -9,32 +9,32 @@ from linearlab.design.problem import Problem
 from linearlab.findings import InputError
 from linearlab.fitting.assembly import equation_of, for_the_mean
 from linearlab.fitting.estimation import estimate, linear_predictors
-from linearlab.kernel.rows import Array
+from linearlab.kernel.rows import Array, Rows
 from linearlab.solvers.estimate import Estimate
 
 
-def held_out_means(problem: Problem, like: Estimate | None = None) -> Array:
-    """Outcomes x rows (see `Equation.mean`), each from a model fitted to the other folds."""
+def held_out_means(problem: Problem, like: Estimate | None = None) -> tuple[Rows, Array]:
+    """The rows as dealt, and their means (see `Equation.mean`), each from a model fitted to the other folds."""
     rows, classes = problem.rows, problem.response.classes
-    if classes and (counts := np.bincount(rows.y, minlength=len(classes))).min() < 2:
+    if classes and (counts := np.bincount(rows.y, rows.counts, len(classes))).min() < 2:
         raise InputError(
             f"The class '{classes[counts.argmin()]}' has one row, too few to cross-validate. Pool or filter it."
         )
-    folds = balanced_folds(rows, FOLDS)
+    rows, folds, _ = balanced_folds(rows, FOLDS)
     means = np.empty((len(classes) if len(classes) > 2 else 1, rows.size))
     for fold in range(FOLDS):
         training, held = problem.trained_on(rows.reweighted(folds != fold)), np.flatnonzero(folds == fold)
         training, found = for_the_mean(training, estimate(training, like))
         means[:, held] = equation_of(training, found).mean(linear_predictors(found, rows.take(held)))
-    return means
+    return rows, means
 
 
 @np.errstate(over="ignore")
 def held_out_errors(problem: Problem, like: Estimate | None = None) -> dict[str, float]:
     """Log loss and Brier score for classes; otherwise RMSE and MAE, on the response's original scale."""
     # Clusters would change the folds, and fits that are compared must share theirs.
-    rows = replace(problem.rows, cluster=None)
-    means, shares = held_out_means(replace(problem, source=rows), like), rows.weights / rows.weights.sum()
+    rows, means = held_out_means(replace(problem, source=replace(problem.rows, cluster=None)), like)
+    shares = rows.weights / rows.weights.sum()
     if not problem.response.classes:
         misses = (np.exp(rows.y) if problem.response.log else rows.y) - means[0]
         return {"rmse": float(np.sqrt(misses**2 @ shares)), "mae": float(np.abs(misses) @ shares)}

@@ -39,11 +39,12 @@ def penalised(null: Estimate, design: Design, method: str, penalty: float | None
     start = origin.ravel()
 
     if penalty is None:
-        folds = balanced_folds(rows, FOLDS)
-        designs: Iterable[Design] = (design.subset(np.flatnonzero(folds == fold)) for fold in range(FOLDS))
+        rows, folds, _ = balanced_folds(rows, FOLDS)
+        dealt = design if rows is design.rows else design.on(rows)
+        designs: Iterable[Design] = (dealt.subset(np.flatnonzero(folds == fold)) for fold in range(FOLDS))
     else:
-        folds, designs = np.zeros(rows.size, np.int8), [design]
-    columns = design.each(lambda block: block.matrix().T) if rows.size < design.width else None
+        folds, dealt, designs = np.zeros(rows.size, np.int8), design, [design]
+    columns = dealt.each(lambda block: block.matrix().T) if rows.size < design.width else None
     quadratic_from = start if is_quadratic and columns is None else None
     parts = [_Fold.of(Objective(each, likelihood), quadratic_from) for each in designs]
 
@@ -60,7 +61,7 @@ def penalised(null: Estimate, design: Design, method: str, penalty: float | None
     if not (whole.spread > 0).any():
         raise InputError(f"{method.capitalize()} needs a predictor that varies. Add one, or leave out the method.")
     unit = (float(np.abs(start).max()) or 1.0) if likelihood.has_units else 1.0
-    penalties = _penalties(whole, start, rows.size, penalty)
+    penalties = _penalties(whole, start, max(design.rows.size, rows.counts.sum()), penalty)
     means = margins = np.full(len(penalties), np.nan)
     if penalty is None:
         paths = [t.path(penalties, np.where(np.isnan(t.spread), 0, start), unit, 2e-3) for t in map(task, range(FOLDS))]
@@ -131,7 +132,7 @@ def _spread(design: Design, moments: Array) -> Array:
     return np.append(0.0, np.where(varies, np.sqrt(np.abs(variances)), np.nan)[1:])
 
 
-def _penalties(whole: Task, start: Array, rows: int, last: float | None) -> Array:
+def _penalties(whole: Task, start: Array, rows: float, last: float | None) -> Array:
     """From a penalty that leaves next to nothing, down to one that changes next to nothing, or to `last`."""
     value, live = whole.loss(start, True), whole.spread > 0
     assert value.hessian is not None

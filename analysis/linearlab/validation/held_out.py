@@ -14,7 +14,7 @@ from linearlab.design.response import Response
 from linearlab.findings import Finding, InputError, counted, in_code, quoted, unknown
 from linearlab.fitting import Fit, fit_problem
 from linearlab.fitting.estimation import estimate, linear_predictors
-from linearlab.kernel.rows import Array
+from linearlab.kernel.rows import Array, Rows
 from linearlab.kernel.threads import one_blas_thread
 from linearlab.model.decision import Policy
 from linearlab.models import kind_of_model
@@ -27,7 +27,7 @@ from linearlab.validation.refits import Progress, fold_probabilities
 
 @dataclass(frozen=True, eq=False)
 class HeldOut:
-    """One entry for each scored row. `fit` is the model that the scores speak for; the user's own have none."""
+    """An entry for each scored row or piece of a counted row. `fit` is their model; own scores have none."""
 
     table: Table = field(repr=False)
     response: Response
@@ -61,6 +61,7 @@ def out_of_fold(
     """Each row's `probability` from a model that did not train on it, and its `fold`; empty where it has none.
 
     Folds are stratified, unless they keep each `group` whole or run forward in `time`. The options are those of `fit`.
+    A row with a frequency is split across the folds, and gets the probability of its copies in the last of them.
     """
     table, policy = as_table(data), Policy.of(folds=folds, group=group, time=time)
     problem = prepare(table, without_group(table, Spec.of(formula, model=model, **options), group))
@@ -69,7 +70,7 @@ def out_of_fold(
         problem.spec.rebalance or problem.spec.method or kind_of_model(problem.spec.model).is_closed_form
     )
     probability, fold = np.full((2, len(table.frame)), np.nan)
-    rows = slice(None) if problem.used is None else problem.used
+    rows = problem.positions[split.dealt.origin]
     probability[rows] = fold_probabilities(problem, split, estimate(problem) if is_warm_start_useful else None)
     fold[rows] = split.number + 1 - split.scored[0]
     fold[np.isnan(probability)] = np.nan
@@ -81,14 +82,15 @@ def out_of_fold(
 def held_out(fit: Fit, policy: Policy, progress: Progress = lambda done: None) -> HeldOut:
     table, problem = fit.table, fit.problem
     split = folds_of(table, problem, policy)
+    rows = split.dealt.rows
     if policy.frozen:
         fit = fit_problem(table, _training_problem(table, problem, split))
         is_held = split.number == split.scored[0]
-        scores = np.where(is_held, _probabilities(fit, problem), np.nan)
+        scores = np.where(is_held, _probabilities(fit, rows), np.nan)
     else:
         scores = fold_probabilities(problem, split, fit.estimate, progress)
-    scored, rows = np.flatnonzero(~np.isnan(scores)), problem.rows
-    positions = problem.positions[scored]
+    scored = np.flatnonzero(~np.isnan(scores))
+    positions = problem.positions[split.dealt.origin][scored]
     return HeldOut(
         table,
         problem.response,
@@ -100,12 +102,12 @@ def held_out(fit: Fit, policy: Policy, progress: Progress = lambda done: None) -
         fit,
         _scheme(policy, split),
         split.findings,
-        refit_scores=None if policy.frozen else lambda: _probabilities(fit, problem)[scored],
+        refit_scores=None if policy.frozen else lambda: _probabilities(fit, rows)[scored],
     )
 
 
-def _probabilities(fit: Fit, problem: Problem) -> Array:
-    return fit.equation.mean(linear_predictors(fit.estimate, problem.rows))[0]
+def _probabilities(fit: Fit, rows: Rows) -> Array:
+    return fit.equation.mean(linear_predictors(fit.estimate, rows))[0]
 
 
 def own_scores(table: Table, spec: Spec, sign: int = 1) -> HeldOut:
@@ -132,7 +134,7 @@ def folds_of(table: Table, problem: Problem, policy: Policy) -> Folds:
     group, time = (
         None if name is None else column_of(table, name).iloc[problem.positions] for name in (policy.group, policy.time)
     )
-    return make_folds(problem.rows.y == 1, policy.folds, group=group, time=time, frozen=policy.frozen)
+    return make_folds(problem.rows, policy.folds, group=group, time=time, frozen=policy.frozen)
 
 
 def column_of(table: Table, name: str) -> pd.Series:
@@ -146,13 +148,15 @@ def column_of(table: Table, name: str) -> pd.Series:
 def _training_problem(table: Table, problem: Problem, split: Folds) -> Problem:
     index = np.flatnonzero(split.training(split.scored[0]))
     used = np.zeros(len(table.frame), bool)
-    used[problem.positions[index]] = True
+    used[problem.positions[split.dealt.origin][index]] = True
+    training = split.dealt.rows.take(index)
+    size = training.counts.sum()
     message = (
-        f"The model is trained on {counted(len(index), 'row')} and frozen; "
-        f"the other {problem.rows.size - len(index):,} are held out to choose its threshold."
+        f"The model is trained on {counted(size, 'row')} and frozen; "
+        f"the other {problem.rows.counts.sum() - size:,.0f} are held out to choose its threshold."
     )
     findings = (*problem.findings, Finding("frozen", "info", message))
-    return replace(problem.trained_on(problem.rows.take(index)), used=used, findings=findings)
+    return replace(problem.trained_on(training), used=used, findings=findings)
 
 
 def _group_codes(table: Table, policy: Policy, positions: Array) -> Array | None:

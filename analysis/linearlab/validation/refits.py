@@ -24,11 +24,11 @@ _MANY_ROWS = 50_000
 def fold_probabilities(
     problem: Problem, split: Folds, whole: Estimate | None, progress: Progress = lambda done: None
 ) -> Array:
-    """NaN for rows that no fold scores. `whole` is the fit to all the rows, and only shortens each fold's search.
+    """For the rows as dealt; NaN where no fold scores them. `whole`, the fit to all rows, only shortens each search.
 
     Knots, fill values, the penalty and any resampling are all learned from each fold's training rows alone.
     """
-    rows = problem.rows
+    rows = split.dealt.rows
     by_layout: dict[Layout, dict[int, Array]] = {}
     for done, (fold, start) in enumerate(zip(split.scored, _starts(problem, split, whole), strict=True), 1):
         training = problem.trained_on(rows.reweighted(split.training(fold)))
@@ -50,7 +50,7 @@ def _starts(problem: Problem, split: Folds, whole: Estimate | None) -> list[Esti
     spec, count = problem.spec, int(split.number.max()) + 1
     if whole is None or spec.rebalance or spec.method or whole.root is None:
         return [None] * len(split.scored)
-    if problem.rows.size < _MANY_ROWS or whole.separation:
+    if problem.rows.size < _MANY_ROWS or whole.separation or split.dealt.rows is not problem.rows:
         return [whole] * len(split.scored)
 
     def by_fold(block: Block, number: Array) -> Array:

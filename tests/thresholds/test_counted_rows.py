@@ -1,0 +1,67 @@
+"""Held-out figures of a table of counts are those of the rows that it stands for. The data is synthetic."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import linearlab as ll
+from linearlab.design.folds import balanced_folds
+from linearlab.model.decision import Policy
+from linearlab.thresholds.curve import ThresholdCurve
+from linearlab.validation.held_out import held_out
+
+COUNTS = pd.DataFrame(
+    {"a": [*"pppqqq"] * 2, "b": [*"xyz"] * 4, "y": [1] * 6 + [0] * 6, "day": [0, 1, 2] * 4}
+    | {"n": [420, 300, 250, 150, 80, 200, 30, 50, 260, 350, 440, 1300]}
+)
+ROWS = COUNTS.loc[COUNTS.index.repeat(COUNTS.n)].reset_index(drop=True)
+
+
+def both(formula="y ~ a + b", **options):
+    return ll.fit(COUNTS, formula, frequency="n", **options), ll.fit(ROWS, formula, **options)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_every_copy_is_dealt_once_and_each_class_evenly(seed):
+    rng = np.random.default_rng(seed)
+    frame = COUNTS.assign(n=rng.integers(1, 10 ** (1 + seed), 12), w=rng.uniform(1, 2, 12))
+    rows = ll.fit(frame, "y ~ a", model="logistic", frequency="n", weights="w").problem.rows
+    pieces, number, origin = balanced_folds(rows, 5)
+    assert np.bincount(origin, pieces.frequency).tolist() == frame.n.tolist()
+    assert np.bincount(origin, pieces.weights) == pytest.approx(frame.n * frame.w)
+    for label in (0, 1):
+        assert np.ptp(np.bincount(number, pieces.frequency * (pieces.y == label))) <= 1
+
+
+def test_billions_are_dealt_too():
+    rows = ll.fit(COUNTS.assign(n=COUNTS.n * 10**7), "y ~ a", model="logistic", frequency="n").problem.rows
+    pieces, _, origin = balanced_folds(rows, 5)
+    assert pieces.frequency == pytest.approx(rows.frequency[origin] / 5, rel=1e-3)
+
+
+@pytest.mark.parametrize("model", ["logistic", "lda"])
+@pytest.mark.parametrize("options", [{}, {"frozen": True}, {"time": "day"}], ids=str)
+def test_the_curve(model, options):
+    decisions = [ll.choose_threshold(fit, **options).decision for fit in both("y ~ a", model=model)]
+    counted, spelled = (ThresholdCurve.from_saved(decision.curve) for decision in decisions)
+    assert counted.rows.total == pytest.approx(spelled.rows.total, abs=2)
+    assert counted.roc_auc == pytest.approx(spelled.roc_auc, abs=0.02)
+
+
+@pytest.mark.parametrize(("options", "error"), [({"model": "logistic"}, "log_loss"), ({}, "rmse")])
+def test_the_errors_and_the_lasso(options, error):
+    counted, spelled = (ll.compare([fit])[error][0] for fit in both(**options))
+    assert counted == pytest.approx(spelled, rel=0.01)
+    counted, spelled = (fit.coefficients["estimate"].to_numpy() for fit in both(method="lasso", **options))
+    assert counted == pytest.approx(spelled, rel=0.05)
+
+
+def test_a_frozen_model_trains_on_half_of_every_count():
+    held = held_out(both(model="logistic")[0], Policy(frozen=True))
+    assert held.fit.statistics["n"] == held.counts.sum() == len(ROWS) / 2
+    assert held.event.tolist() == (COUNTS.y[held.positions] == 1).tolist()
+
+
+def test_each_counted_row_gets_a_probability():
+    scores = ll.out_of_fold(COUNTS, "y ~ a + b", frequency="n")["probability"]
+    assert scores.to_numpy() == pytest.approx(both(model="logistic")[1].predict(COUNTS)["probability"], abs=0.03)
