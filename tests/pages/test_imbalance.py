@@ -98,3 +98,13 @@ def test_a_leak_is_flagged_and_too_few_positives_are_explained(open_page):
     page.labelled("Formula").set_value("churn ~ x + fee").run()
     assert "'fee' alone all but gives away 'churn'" in page.words
     assert "only 3 rows" in open_page("imbalance", table_of(frame[:30])).words
+
+
+def test_with_no_date_the_time_column_is_asked_for(open_page):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"flag": rng.integers(2, size=400), "week": np.arange(400) % 50, "x": rng.normal(size=400)})
+    page = open_page("imbalance", table_of(frame.assign(fraud=np.where(rng.random(400) < 0.2, "yes", "no"))))
+    page.labelled("Hold rows out").set_value("Forward in time").run()
+    assert "No column is chosen as the time" in page.words
+    page.labelled("Time column").set_value("week").run()
+    assert "forward in 'week'" in page.words

@@ -99,6 +99,20 @@ def test_new_labels_and_gaps_count_as_drift():
     assert x.missing == pytest.approx(0.1) and not x.has_moved
 
 
+def test_an_empty_predictor_is_not_passed_as_steady():
+    summary = summary_of(ll.fit(TRAINING, "y ~ kind + x"), NEW.assign(x=np.nan))
+    assert summary.drift_sentence.startswith("'x' is empty") and "No other predictor" in summary.drift_sentence
+
+
+def test_rows_with_an_unknown_label_are_counted_and_named():
+    fit = ll.fit(
+        TRAINING.assign(paid=np.where(TRAINING["y"] > TRAINING["y"].mean(), "yes", "no")), "paid ~ x", model="logistic"
+    )
+    summary = summary_of(fit, NEW[:100].assign(paid=["yes", "no", "late", None] * 25))
+    assert summary.labelled == 50
+    assert "leave out 25 rows where 'paid' is 'late'" in summary.unknown_labels
+
+
 def test_a_rare_zero_that_becomes_common_is_drift():
     fit = ll.fit(TRAINING.assign(on=(TRAINING["x"] > -2).astype(int)), "y ~ on")
     assert summary_of(fit, NEW.assign(on=(NEW["x"] > 0).astype(int))).drift[0].has_moved

@@ -108,3 +108,11 @@ def test_calibration_matches_scikit_learn():
 def test_a_bad_policy_is_explained(options, cause):
     with pytest.raises(ll.InputError, match=cause):
         ll.choose_threshold(FIT, **options)
+
+
+@pytest.mark.parametrize("threshold", [30, -1])
+def test_a_threshold_must_be_a_probability(threshold):
+    rng = np.random.default_rng(0)
+    fit = ll.fit(pd.DataFrame({"x": rng.normal(size=100), "y": rng.random(100) < 0.3}), "y ~ x", model="logistic")
+    with pytest.raises(ll.InputError, match="no probability"):
+        ll.choose_threshold(fit, "manual", threshold)

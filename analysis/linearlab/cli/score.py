@@ -68,6 +68,7 @@ def _lines(summary: "Summary", output: Path) -> Iterator[str]:
     yield summary.drift_sentence
     for drift in [drift for drift in summary.drift if drift.has_moved][:_MOST_LINES]:
         yield f"  {drift.column} has {drift.verdict} (PSI {drift.index:.2f}); {drift.largest_change}"
+    yield from filter(None, [summary.unknown_labels])
     if summary.labelled:
         yield f"On the {counted(summary.labelled, 'row')} with a known {summary.model.response.column}:"
         yield from (f"  {name:<32}{text}" for name, text in metric_texts(summary.metrics).items())

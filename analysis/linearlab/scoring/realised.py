@@ -1,5 +1,6 @@
 """How the predictions did, on new rows that hold the response. The sums of two stretches of rows add up."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Self
 
@@ -56,9 +57,12 @@ class Classes:
     confusion: Array
     loss: float
     ranks: Array
+    # The rows of each label that is none of the model's classes.
+    unknown: Counter[str]
 
     def __add__(self, other: Self) -> "Classes":
-        return Classes(self.confusion + other.confusion, self.loss + other.loss, self.ranks + other.ranks)
+        sums = self.confusion + other.confusion, self.loss + other.loss, self.ranks + other.ranks
+        return Classes(*sums, self.unknown + other.unknown)
 
     @property
     def rows(self) -> float:
@@ -127,6 +131,8 @@ def _classes(model: Model, response: pd.Series, added: pd.DataFrame, counts: Arr
     if classes[0] == f"not {classes[1]}":  # One class against all the rest.
         positions = np.maximum(positions, 0)
     actual = np.append(positions, -1)[codes]
+    sizes = np.bincount(codes + 1, counts, len(labels) + 1)[1:]
+    unknown = Counter({str(labels[at]): round(sizes[at]) for at in np.flatnonzero((positions < 0) & (sizes > 0))})
     known = (actual >= 0) & (counts > 0)
     actual, counts = actual[known], counts[known]
     predicted = pd.Index(classes).get_indexer(added["prediction"])[known]
@@ -139,7 +145,7 @@ def _classes(model: Model, response: pd.Series, added: pd.DataFrame, counts: Arr
         chances = np.where(actual, probability, 1 - probability)
         bins = np.clip((logit(probability) + _REACH) * _STEPS, 0, _BINS - 1).astype(int)
         ranks = np.bincount(actual * _BINS + bins, counts, 2 * _BINS).reshape(2, _BINS)
-    return Classes(confusion, float(-np.log(np.maximum(chances, 1e-15)) @ counts), ranks)
+    return Classes(confusion, float(-np.log(np.maximum(chances, 1e-15)) @ counts), ranks, unknown)
 
 
 def _amounts(model: Model, actual: Array, cells: pd.DataFrame, added: pd.DataFrame, counts: Array) -> Amounts | None:

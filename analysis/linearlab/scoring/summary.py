@@ -13,7 +13,7 @@ from linearlab.kernel.rows import Array
 from linearlab.presentation.wording import number
 from linearlab.saved import Model
 from linearlab.scoring.drift import FEWEST_ROWS, Drift, drifts
-from linearlab.scoring.realised import Realised
+from linearlab.scoring.realised import Classes, Realised
 from linearlab.thresholds.curve import ThresholdCurve
 
 _MOST_NOTES = 50
@@ -56,6 +56,17 @@ class Summary:
         return round(self.realised.rows) if self.realised else 0
 
     @property
+    def unknown_labels(self) -> str:
+        """A sentence on the rows that the metrics leave out for their label; empty if there are none."""
+        if not (isinstance(self.realised, Classes) and (unknown := self.realised.unknown)):
+            return ""
+        response, labels = self.model.response, quoted(label for label, _ in unknown.most_common())
+        return (
+            f"The metrics leave out {counted(unknown.total(), 'row')} where '{response.column}' is {labels}. "
+            f"The model knows {quoted(response.classes)}: use those in the file."
+        )
+
+    @property
     def metrics(self) -> dict[str, float]:
         """How the predictions did on the rows that hold the response. Empty if there are none."""
         found = self.realised.metrics if self.realised and self.labelled else {}
@@ -89,11 +100,14 @@ class Summary:
 
     @property
     def drift_sentence(self) -> str:
-        if moved := [drift.column for drift in self.drift if drift.has_moved]:
-            return f"{quoted(moved)} {'have' if moved[1:] else 'has'} drifted from the training data."
-        if all(np.isnan(drift.index) for drift in self.drift):
+        moved = [drift.column for drift in self.drift if drift.has_moved]
+        sparse = [drift.column for drift in self.drift if np.isnan(drift.index)]
+        if len(sparse) == len(self.drift):
             return f"Drift needs a predictor with at least {FEWEST_ROWS} values."
-        return "No predictor has drifted from the training data."
+        gaps = f"{quoted(sparse)} {'are' if sparse[1:] else 'is'} empty, or too nearly so to judge. " if sparse else ""
+        if moved:
+            return f"{gaps}{quoted(moved)} {'have' if moved[1:] else 'has'} drifted from the training data."
+        return f"{gaps}No {'other ' * bool(sparse)}predictor has drifted from the training data."
 
 
 def _percent(share: float) -> str:

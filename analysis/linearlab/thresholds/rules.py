@@ -58,6 +58,8 @@ def apply_rule(
     corners, target = curve.corners, policy.target or 0.0
     match policy.rule:
         case "manual":
+            if curve.is_probability and not 0 <= target <= max(1, curve.above_all):
+                return Choice(None, f"A threshold of {target:g} is no probability. Give 0 to 1: write 30% as 0.3.")
             return Choice(curve.nearest_known(target), "Set by hand.")
         case "f_beta":
             best = corners.threshold[np.argmax(corners.f_beta(policy.beta))]

@@ -120,6 +120,8 @@ def drift_panel(scored: Scored) -> None:
 def realised_panel(scored: Scored) -> None:
     summary, model = scored.summary, scored.summary.model
     response = literal(model.response.column)
+    if summary.unknown_labels:
+        st.warning(literal(summary.unknown_labels), icon=":material/warning:")
     if not summary.labelled:
         st.info(f"Score a file that has a filled **{response}** column to see how the predictions did.")
         return

@@ -92,7 +92,10 @@ def _splitters(form: Form, role: str) -> list[str]:
 
 
 def _with_split(settings: Workbench, role: str | None) -> Workbench:
-    if role and role not in settings.splitters and (names := _splitters(form_of("imbalance"), role)):
+    """Only a date is taken as the time unasked, since a number may be anything."""
+    form = form_of("imbalance")
+    names = _splitters(form, role) if role and role not in settings.splitters else []
+    if role and names and (role != "time" or form.columns[names[0]].role == "date"):
         settings = _with_splitter(role, settings, names[0])
     return settings.changed(split=role)
 
