@@ -108,3 +108,23 @@ def test_with_no_date_the_time_column_is_asked_for(open_page):
     assert "No column is chosen as the time" in page.words
     page.labelled("Time column").set_value("week").run()
     assert "forward in 'week'" in page.words
+
+
+def test_the_winning_way_to_rebalance_is_one_click_away(open_page):
+    """A few negatives lie far out on z, which misleads the plain fit more than one that weighs positives up."""
+    rng = np.random.default_rng(2)
+    fraud = rng.random(6000) < 0.04
+    frame = pd.DataFrame({"x": rng.normal(1.5 * fraud), "z": rng.normal(3 * fraud) + 30 * (rng.random(6000) < 0.01)})
+    table = table_of(frame.assign(fraud=np.where(fraud, "yes", "no")))
+    page = open_page("imbalance", table, **{"tabs-imbalance-5": "Rebalancing"})
+    next(button for button in page.button if button.label.startswith("Use it")).click().run()
+    assert "The model uses it now" in page.words
+    assert page.visitor.model("imbalance").spec.rebalance
+
+
+def test_the_page_says_when_certifying_halves_the_model(open_page):
+    page = open_page("imbalance")
+    page.labelled("Rebalance by").set_value("Undersampling").run()
+    assert "half of the rows" not in page.words
+    page.labelled("Choose by a rule").set_value("recall").run()
+    assert "trained on half of the rows" in page.words

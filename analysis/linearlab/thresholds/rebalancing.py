@@ -9,6 +9,7 @@ from scipy.special import ndtri
 from linearlab.fitting import Fit
 from linearlab.kernel.rows import Array
 from linearlab.model.decision import Policy
+from linearlab.spec import Spec
 from linearlab.thresholds.calibration import Calibration
 from linearlab.thresholds.curve import ThresholdCurve
 from linearlab.thresholds.study import Study
@@ -33,6 +34,13 @@ class Comparison:
     calibrations: dict[str, Calibration]
     # One row a method: average_precision, and its gain over none with low and high, which hold jointly at 95%.
     gains: pd.DataFrame
+    specs: dict[str, Spec]
+
+    @property
+    def winner(self) -> str | None:
+        """The method with the largest gain, among those whose gain is beyond chance."""
+        better = self.gains[self.gains.low > 0]
+        return str(better.gain.idxmax()) if len(better) else None
 
     def recall_at(self, alerts: float) -> pd.Series:
         """Each method's recall when it may raise this many alerts."""
@@ -47,8 +55,7 @@ class Comparison:
     def verdict(self) -> tuple[str, str]:
         """Whether rebalancing helped, in a word, and the reasons."""
         gains, base = self.gains, self.gains.average_precision[BASELINE]
-        if len(better := gains[gains.low > 0]):
-            best = better.gain.idxmax()
+        if best := self.winner:
             change = f"average precision from {base:.3f} to {gains.average_precision[best]:.3f}"
             if gains.gain[best] >= _WORTHWHILE:
                 return "Yes", f"{best} raised {change}, which is more than chance would explain."
@@ -79,7 +86,7 @@ def compare_rebalancing(fit: Fit, policy: Policy, ratio: float, progress: Progre
     precision = pd.Series({name: curve.average_precision for name, curve in curves.items()})
     gain, margin = precision - precision[BASELINE], pd.Series(errors) * ndtri(1 - 0.025 / (len(specs) - 1))
     gains = pd.DataFrame({"average_precision": precision, "gain": gain, "low": gain - margin, "high": gain + margin})
-    return Comparison(curves, calibrations, gains)
+    return Comparison(curves, calibrations, gains, specs)
 
 
 def precision_influence(curve: ThresholdCurve, event: Array, scores: Array) -> Array:

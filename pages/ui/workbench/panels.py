@@ -4,14 +4,17 @@ from typing import Any
 
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from linearlab.figures.calibration import calibration_chart, decision_curve, gain_intervals, overlaid_curves
 from linearlab.findings import InputError, counted
 from linearlab.presentation.wording import number
+from linearlab.spec import Spec
 from linearlab.thresholds.rebalancing import BASELINE, Comparison, compare_rebalancing
 from linearlab.thresholds.rules import percent
 from pages.ui.charts import show
 from pages.ui.controls import control
+from pages.ui.form.state import change_form
 from pages.ui.printed import show_printed
 from pages.ui.project.session import remember
 from pages.ui.text import literal
@@ -30,6 +33,8 @@ def headline(bench: Bench) -> None:
         f"{label}.** {opening} precision is {curve.average_precision:.2f}{scheme}; "
         f"guessing gets {number(curve.prevalence, 2)}."
     )
+    if bench.policy.frozen and not bench.settings.policy.frozen:
+        st.caption("To certify a resampled or penalised model, it is trained on half of the rows. That model is saved.")
 
 
 def rebalancing_panel(bench: Bench) -> None:
@@ -56,6 +61,8 @@ def rebalancing_panel(bench: Bench) -> None:
     comparison = remember(key, compare, "Comparing…")
     answer, reasons = comparison.verdict
     verdict.markdown(f"**Did rebalancing help? {answer}.** {literal(reasons)}")
+    if winner := comparison.winner:
+        _offer(verdict, winner, comparison.specs[winner], fit.spec)
     left, right = st.columns(2)
     with left:
         show(gain_intervals(comparison), "rebalancing-gain")
@@ -70,6 +77,15 @@ def rebalancing_panel(bench: Bench) -> None:
     )
     st.markdown("**Calibration, once each method is mapped back to the real prevalence**")
     show(calibration_chart(comparison.calibrations), "rebalancing-calibration")
+
+
+def _offer(place: DeltaGenerator, name: str, spec: Spec, current: Spec) -> None:
+    settings = {"rebalance": spec.rebalance, "ratio": spec.ratio}
+    if current == current.changed(**settings):
+        place.caption("The model uses it now.")
+    else:
+        arguments = ("imbalance", "Rebalance by", lambda form: form.changed(**settings))
+        place.button(f"Use it: {name}", on_click=change_form, args=arguments, type="primary")
 
 
 def _methods_table(comparison: Comparison, alerts: int) -> pd.DataFrame:

@@ -68,8 +68,9 @@ def choose_folds(settings: Workbench, form: Form) -> None:
     help = "By group, when rows share a customer or patient. Forward in time, when the model will score later rows."
     _choice("Hold rows out", settings.split, splits, _with_split, help=help)
     if role := settings.split:
-        label, names = f"{role.capitalize()} column", _named(_splitters(form, role))
-        _choice(label, settings.splitters.get(role), names, partial(_with_splitter, role))
+        column, label = settings.splitters.get(role), f"{role.capitalize()} column"
+        asking: dict[str | None, str] = {} if column else {None: "Choose a column"}
+        _choice(label, column, asking | _named(_splitters(form, role)), partial(_with_splitter, role))
     with st.expander("Folds and rebalancing"):
         policy, fields = settings.policy, Fields(form.page)
         setting_control(st.number_input, "Folds", policy.folds, policy_setting("folds"), min_value=2, max_value=100)
