@@ -65,3 +65,17 @@ def test_a_frozen_model_trains_on_half_of_every_count():
 def test_each_counted_row_gets_a_probability():
     scores = ll.out_of_fold(COUNTS, "y ~ a + b", frequency="n")["probability"]
     assert scores.to_numpy() == pytest.approx(both(model="logistic")[1].predict(COUNTS)["probability"], abs=0.03)
+
+
+def test_a_frozen_half_is_not_compared_with_the_whole():
+    smaller, larger = both("y ~ a", model="logistic")[0], both(model="logistic")[0]
+    table = ll.compare([smaller, ll.choose_threshold(larger, frozen=True)])
+    assert table["n"].tolist() == [len(ROWS)] * 2
+    assert table["statistic"][1] == pytest.approx(smaller.statistics["deviance"] - larger.statistics["deviance"])
+
+
+@pytest.mark.parametrize("x", [[0, 1, 0, 1], [*"abab"]], ids=["number", "label"])
+def test_a_leak_is_judged_by_the_counts(x):
+    frame = pd.DataFrame({"x": x, "y": [0, 1, 1, 0], "n": [500, 500, 1, 1]})
+    fit = ll.choose_threshold(ll.fit(frame, "y ~ x", model="logistic", frequency="n"))
+    assert "leak" in [finding.code for finding in fit.findings]

@@ -104,7 +104,9 @@ def _on_shared_rows(fits: Sequence[Fit]) -> Sequence[Fit]:
     if not masks:
         return fits
     shared = np.all(masks, axis=0)
-    if {fit.problem.source.size for fit in fits} == {np.count_nonzero(shared)}:
+    # A frozen fit to counted rows can have every row, yet only half of each count.
+    count_alike = len({fit.statistics["n"] for fit in fits}) == 1
+    if count_alike and {fit.problem.source.size for fit in fits} == {np.count_nonzero(shared)}:
         return fits
     table = replace(fits[0].table, frame=fits[0].table.frame[shared])
     return [fit_spec(table, _with_same_event(fit)) for fit in fits]

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import numpy as np
+import pandas as pd
 import streamlit as st
 
 from linearlab.findings import counted, quoted
@@ -162,17 +164,23 @@ def _refusal(bench: Bench) -> None:
 
 
 def _cell_rows(bench: Bench, name: str, is_positive: bool, is_flagged: bool) -> None:
-    study = bench.study
+    study, held = bench.study, bench.held
     index = study.cell(bench.position.threshold, is_positive, is_flagged)
-    shown = index[:_MOST_ROWS]
-    table, positions, total = study.held.table, study.held.positions[shown], len(index)
-    rows = table.frame.iloc[positions].set_axis(table.row_numbers(positions)).rename_axis("Row")
+    total = len(index) if held.counts is None else int(held.counts[index].sum())
+    # A counted row has a piece in several folds. It is listed once, with its surest score.
+    is_first = ~pd.Index(held.positions[index]).duplicated()
+    shown = index[is_first][:_MOST_ROWS]
+    positions = held.positions[shown]
+    rows = held.table.frame.iloc[positions].set_axis(held.table.row_numbers(positions)).rename_axis("Row")
+    if held.counts is not None:
+        copies = np.bincount(held.positions[index], held.counts[index]).astype(int)
+        rows.insert(0, "Copies in this cell", copies[positions], allow_duplicates=True)
     if bench.fit:
         rows.insert(0, "Held-out probability", study.scores[shown], allow_duplicates=True)
 
     @st.dialog(f"{name}: {counted(total, 'row')}", width="large")
     def show() -> None:
-        cut = f" These are the first {_MOST_ROWS}." if total > _MOST_ROWS else ""
+        cut = f" These are the first {_MOST_ROWS}." if is_first.sum() > _MOST_ROWS else ""
         st.caption(f"The rows that the score is surest of come first.{cut}")
         with st.container(key="partial-cell" if cut else None):
             show_table(rows, hide_index=False)
