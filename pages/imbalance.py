@@ -13,17 +13,38 @@ from pages.ui.teaching import imbalance_ideas
 from pages.ui.text import explained_errors, show_findings, show_settings
 from pages.ui.workbench import sidebar
 from pages.ui.workbench.bench import Bench, column_bench, group_of, model_bench
+from pages.ui.workbench.judged import offer_downloads
 from pages.ui.workbench.panels import calibration_panel, headline, rebalancing_panel
+from pages.ui.workbench.rivals_panel import rivals_panel
 from pages.ui.workbench.saved import saved_model_panel
-from pages.ui.workbench.settings import settings_of
+from pages.ui.workbench.segments_panel import segments_panel
+from pages.ui.workbench.settings import settings_of, storing
 from pages.ui.workbench.threshold_panel import threshold_panel
+
+
+def segments(bench: Bench) -> None:
+    store = storing("Segments", lambda settings, value: settings.changed(segmenting=value))
+    segments_panel(bench.judged, bench.settings.segmenting, store)
+
+
+def export(bench: Bench) -> None:
+    if bench.fit:
+        with explained_errors():
+            export_panel(bench.decided)
+    with st.container(border=True):
+        st.markdown("**Held-out rows**")
+        offer_downloads(bench.judged)
+        st.caption("Each row's label, score and flag; and the counts and measures at every stop of the slider.")
+
 
 PANELS: dict[str, Callable[[Bench], None]] = {
     "Threshold": threshold_panel,
+    "Compare": rivals_panel,
+    "Segments": segments,
     "Rebalancing": rebalancing_panel,
-    "Calibration": calibration_panel,
+    "Calibration": lambda bench: calibration_panel(bench.judged),
     "How it works": lambda bench: imbalance_ideas(bench.held.fit or bench.decided),
-    "Export": lambda bench: export_panel(bench.decided),
+    "Export": export,
 }
 
 
@@ -37,8 +58,8 @@ def show_bench(bench: Bench) -> None:
         if bench.fit:
             show_settings(bench.fit.spec, with_errors=False)
             warn_of_missing_codes(bench.fit)
-    names = list(PANELS) if bench.fit else ["Threshold", "Calibration"]
-    show_tabs({name: PANELS[name] for name in names}, bench, f"tabs-imbalance-{len(names)}")
+    panels = {name: panel for name, panel in PANELS.items() if bench.fit or name not in ("Rebalancing", "How it works")}
+    show_tabs(panels, bench, "tabs-imbalance" if bench.fit else "tabs-own-score")
     show_findings(finding for finding in findings if finding.severity == "info")
 
 

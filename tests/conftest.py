@@ -126,7 +126,7 @@ class Visitor:
 
     def model(self, page):
         """The model that a page exports."""
-        tabs = "tabs-imbalance-5" if page == "imbalance" else f"tabs-{page}"
+        tabs = "tabs-imbalance" if page == "imbalance" else f"tabs-{page}"
         shown = self.open(page, **{tabs: "Export"})
         shown.session_state[tabs] = "Export"
         return ll.load_model(shown.download("Model"))

@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any
 from linearlab.findings import Finding, InputError
 
 if TYPE_CHECKING:
+    from linearlab.comparison.fits import compare, compare_families, crude_coefficients
     from linearlab.dispatch import choose_threshold, fit
     from linearlab.fitting import Fit
     from linearlab.fitting.checks import Diagnosis
-    from linearlab.fitting.comparison import compare, compare_families, crude_coefficients
     from linearlab.preparation import Table, read_table
     from linearlab.saved import Model, load_model
+    from linearlab.scoring.evaluation import evaluate
     from linearlab.spec import Spec
     from linearlab.thresholds.certify import certify_threshold
     from linearlab.thresholds.curve import threshold_curve
@@ -30,6 +31,7 @@ __all__ = [
     "compare",
     "compare_families",
     "crude_coefficients",
+    "evaluate",
     "fit",
     "load_model",
     "out_of_fold",
@@ -46,9 +48,10 @@ _HOMES = {
     "Table": "preparation",
     "certify_threshold": "thresholds.certify",
     "choose_threshold": "dispatch",
-    "compare": "fitting.comparison",
-    "compare_families": "fitting.comparison",
-    "crude_coefficients": "fitting.comparison",
+    "compare": "comparison.fits",
+    "compare_families": "comparison.fits",
+    "crude_coefficients": "comparison.fits",
+    "evaluate": "scoring.evaluation",
     "fit": "dispatch",
     "load_model": "saved",
     "out_of_fold": "validation.held_out",

@@ -38,8 +38,12 @@ def without_code(message: object) -> str:
 
 def quoted(names: Iterable[object], most: int = 6) -> str:
     """Names for a sentence: 'a', 'b' and 'c', cut short after `most`."""
-    shown = [f"'{name}'" for name in names]
-    if len(shown) > most:
+    return listed((f"'{name}'" for name in names), most)
+
+
+def listed(names: Iterable[object], most: int | None = None) -> str:
+    shown = [str(name) for name in names]
+    if most and len(shown) > most:
         shown[most:] = [f"{len(shown) - most:,} more"]
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 

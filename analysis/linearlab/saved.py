@@ -3,7 +3,7 @@
 import json
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 from pydantic import ValidationError
@@ -11,11 +11,10 @@ from pydantic import ValidationError
 from linearlab.files import replacing
 from linearlab.findings import InputError
 from linearlab.model import prediction
+from linearlab.model.new_data import Data, NewData
+from linearlab.model.new_rows import NewRows
 from linearlab.model.record import FORMAT, ModelRecord
-from linearlab.preparation import Table, as_table
 from linearlab.presentation.display import as_html, as_text
-
-Data: TypeAlias = Table | pd.DataFrame | str | PathLike[str]
 
 
 class Model(ModelRecord):
@@ -26,11 +25,15 @@ class Model(ModelRecord):
 
         `intervals` adds conf_low and conf_high for the mean and, for linear models, pred_low and pred_high.
         """
-        return _indexed_like(data, prediction.predict(self, prediction.read(self, _frame(data)), intervals))
+        return _indexed_like(data, prediction.predict(self, self._read(data), intervals))
 
     def contributions(self, data: Data) -> pd.DataFrame:
         """How far each term moves each row's linear predictor from the average; with many classes, the likeliest's."""
-        return _indexed_like(data, prediction.contributions(self, prediction.read(self, _frame(data))))
+        return _indexed_like(data, prediction.contributions(self, self._read(data)))
+
+    def _read(self, data: Data) -> NewRows:
+        new = NewData.of(data)
+        return prediction.read(new.reader(self), new.cells)
 
     def __repr__(self) -> str:
         return as_text(self)
@@ -48,21 +51,16 @@ class Model(ModelRecord):
             draft.write_text(self.to_json(), encoding="utf-8")
 
 
-def _frame(data: Data) -> pd.DataFrame:
-    """A DataFrame's columns are converted only if the model reads them."""
-    return data if isinstance(data, pd.DataFrame) else as_table(data).frame
-
-
 def _indexed_like(data: Data, result: pd.DataFrame) -> pd.DataFrame:
     return result.set_axis(data.index) if isinstance(data, pd.DataFrame) else result
 
 
 def _migrated(content: dict[str, Any]) -> dict[str, Any]:
-    """Format 2 names the model in its equation. Its other new fields are optional."""
+    """From format 2, the equation names its model. All other new fields are optional."""
     spec, equation = content.get("spec"), content.get("equation")
-    if isinstance(spec, dict) and isinstance(equation, dict):
+    if content["linearlab_format"] == 1 and isinstance(spec, dict) and isinstance(equation, dict):
         content = content | {"equation": equation | {"model": spec.get("model", "linear")}}
-    return content | {"linearlab_format": 2}
+    return content | {"linearlab_format": FORMAT}
 
 
 def load_model(source: str | PathLike[str] | bytes) -> Model:
@@ -83,7 +81,7 @@ def load_model(source: str | PathLike[str] | bytes) -> Model:
     if version > FORMAT:
         raise InputError(f"This model has format {version}, from a newer Linear Lab. Upgrade Linear Lab to open it.")
     try:
-        return Model.model_validate(_migrated(content) if version == 1 else content)
+        return Model.model_validate(_migrated(content) if version >= 1 else content)
     except ValidationError as invalid:
         first = invalid.errors()[0]
         where = ".".join(map(str, first["loc"])) or "its top level"

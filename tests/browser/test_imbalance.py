@@ -107,3 +107,17 @@ def test_a_saved_model_opens_with_no_data(dashboard, fit, curve, tmp_path):
     type_in(page, "0.0123456")
     expect(page.get_by_label("Type a value")).to_have_value(str(known))
     expect(page.locator(".dial-matrix b")).to_have_text(counts(curve, known))
+
+
+def test_one_slider_moves_every_scores_marker_and_refuses_30(dashboard):
+    page = dashboard.open("/imbalance")
+    dashboard.tab("Compare")
+    dashboard.choose("Score columns", "reputation")
+    markers = page.locator("[data-chart=roc] .dial-dot")
+    expect(markers).to_have_count(2)
+    before = [marker.get_attribute("style") for marker in markers.all()]
+    page.get_by_role("slider", name="Threshold").press("PageDown")
+    assert all(marker.get_attribute("style") != then for marker, then in zip(markers.all(), before, strict=True))
+    dashboard.settle()
+    type_in(page, "30")
+    expect(page.locator(".dial-status")).to_contain_text("from 0 to 1")

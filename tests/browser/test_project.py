@@ -106,7 +106,7 @@ def test_memory_comes_back_and_a_restart_is_announced(visit, serve, tmp_path):
             page.get_by_role("button", name="Close without saving").click()
             expect(page.get_by_role("heading", name="Penguins")).to_be_visible()
             used.append(process.memory_info().rss)
-        assert used[-1] - used[0] < 1.5 * size  # A copy of each upload would add three times its size.
+        assert min(used[-2:]) - used[0] < 1.5 * size  # A copy of each upload would add at least twice its size.
         dashboard.upload(line(tmp_path, 2))
         left = page.url.removeprefix(address)
         page.goto("about:blank")

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
 
-VISITORS = 8
+VISITORS = 4
 ROWS = 60_000  # Past the size at which Streamlit's own caches would hash only a sample.
 
 

@@ -4,11 +4,11 @@ import pytest
 from scipy import stats
 
 import linearlab as ll
-from linearlab.design.folds import balanced_folds
+from linearlab.comparison.fits import compare, compare_families
+from linearlab.design.folds import make_folds
 from linearlab.fitting import proposals
-from linearlab.fitting.comparison import compare, compare_families
-from linearlab.fitting.held_out import held_out_means
 from linearlab.preparation import as_table
+from linearlab.validation.refits import cross_validated, held_out_means
 
 
 @pytest.fixture
@@ -52,7 +52,7 @@ def test_families_are_ranked_only_against_their_own_kind(frame):
 @pytest.mark.parametrize("formula", ["event ~ x + z", "event ~ spline(x, 3)"])
 def test_held_out_predictions_are_those_of_separate_fits(frame, formula):
     fit = ll.fit(frame, formula, model="logistic")
-    means, held = held_out_means(fit.problem, fit.estimate)[1][0], balanced_folds(fit.problem.rows, 5).number == 2
+    means, held = cross_validated(fit)[1][0], make_folds(fit.problem.rows).number == 2
     separate = ll.fit(frame[~held], formula, model="logistic", positive=True).predict(frame[held])
     assert means[held] == pytest.approx(separate["probability"].to_numpy(), abs=1e-4)
 
@@ -84,4 +84,5 @@ def test_folds_that_start_from_the_whole_negative_binomial_end_where_fresh_ones_
     rng = np.random.default_rng(1)
     counts = rng.poisson(rng.gamma(spread, np.exp(frame.x / 2 + 1) / spread))
     fit = ll.fit(frame.assign(k=counts), "k ~ x + z", model="negative_binomial")
-    assert held_out_means(fit.problem, fit.estimate)[1] == pytest.approx(held_out_means(fit.problem)[1], rel=3e-4)
+    fresh = held_out_means(fit.problem, make_folds(fit.problem.rows), None)
+    assert cross_validated(fit)[1] == pytest.approx(fresh, rel=3e-4)

@@ -8,9 +8,9 @@ from statsmodels.stats.multivariate import test_cov_oneway as box_m
 
 import linearlab as ll
 from linearlab.figures.discriminant import decision_regions
-from linearlab.fitting.confusion import held_out_confusion
 from linearlab.inference.discrimination import Discrimination
 from linearlab.teaching.turning_line import best_angle
+from linearlab.validation.confusion import held_out_confusion
 from pages.ui.examples import PENGUINS
 
 COLUMNS = ["bill_length_mm", "bill_depth_mm", "flipper_length_mm", "body_mass_g"]

@@ -4,7 +4,7 @@ import pytest
 import statsmodels.api as sm
 
 import linearlab as ll
-from linearlab.fitting.comparison import crude_coefficients
+from linearlab.comparison.fits import crude_coefficients
 
 
 @pytest.fixture

@@ -66,3 +66,8 @@ def test_a_logged_model_of_format_2_reproduces_each_levels_total():
     totals = predicted["prediction"].groupby(penguins["species"]).sum()
     assert list(totals) == pytest.approx(list(penguins.groupby("species")["body_mass_g"].sum()))
     assert predicted["conf_low"].isna().all()
+
+
+def test_a_model_of_format_3_names_its_test_file():
+    decision = ll.load_model(FOLDER / "3-tested.json").decision
+    assert decision.policy.test == "later.csv" and decision.curve.tp[0] + decision.curve.fp[0] == 100

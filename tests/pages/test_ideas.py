@@ -6,7 +6,7 @@ from pages.ui.examples import WINE
 @pytest.fixture
 def open_idea(open_page):
     def run(page, idea, table=None):
-        tabs = "tabs-imbalance-5" if page == "imbalance" else f"tabs-{page}"
+        tabs = "tabs-imbalance" if page == "imbalance" else f"tabs-{page}"
         return open_page(page, table, **{tabs: "How it works", f"idea-{page}": idea})
 
     return run

@@ -1,10 +1,12 @@
 """The Imbalance page says what the API computes."""
 
+import io
 import json
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import logit
 
 import linearlab as ll
 from pages.ui.examples import ALERTS
@@ -70,7 +72,7 @@ def test_time_folds_and_production_prevalence_reach_the_control(open_page, fit):
     [("Rebalancing", "Did rebalancing help? No.", "rebalancing-gain"), ("Calibration", "face value", "decision-curve")],
 )
 def test_the_other_tabs_end_in_a_verdict(open_page, tab, words, chart):
-    page = open_page("imbalance", **{"tabs-imbalance-5": tab})
+    page = open_page("imbalance", **{"tabs-imbalance": tab})
     assert words in page.words
     assert chart in page.charts
 
@@ -88,7 +90,56 @@ def test_an_own_score_may_run_downwards_on_any_scale(open_page):
     page.labelled("Choose by a rule").set_value("odds").run()
     assert "needs probabilities" in page.words
     page.labelled("Recalibrate").set_value(True).run()
-    assert page.dial["threshold"] == pytest.approx(bad.mean())
+    line = ll.fit(frame, "bad ~ score", model="logistic").coefficients["estimate"]
+    assert -page.dial["threshold"] == pytest.approx((logit(bad.mean()) - line["Intercept"]) / line["score"], abs=1.5)
+
+
+def test_an_own_probability_keeps_its_units_at_another_prevalence(open_page):
+    rng = np.random.default_rng(0)
+    risk = rng.beta(1, 4, 3000).round(4)
+    frame = pd.DataFrame({"risk": risk, "bad": rng.random(3000) < risk})
+    page = open_page("imbalance", table_of(frame)).set("Scores from", "My own score column")
+    page.set("Prevalence in production (%)", 4).set("Choose by a rule", "cost")
+    flagged = frame.risk >= page.dial["threshold"]
+    assert (figure(page, "tp"), figure(page, "fp")) == ((flagged & frame.bad).sum(), (flagged & ~frame.bad).sum())
+    assert page.dial["threshold"] == pytest.approx(0.375, abs=0.07)  # Odds of 1/10, times 6 for the rarer event.
+    assert page.report(threshold=0.3, byHand=True).set("Prevalence in production (%)", 1).dial["threshold"] == 0.3
+
+
+def test_pins_and_columns_share_one_control(visitor, trial):
+    visitor.upload(trial)
+    page = visitor.open("imbalance", **{"tabs-imbalance": "Compare"}).set("Formula", "relapse ~ age")
+    page = page.click("Pin this fit").set("Formula", "relapse ~ dose").set("Score columns", ["weight"])
+    assert "In ROC area, this fit beats pin A" in page.words
+    alerts = [rival["stops"]["alerts"] for rival in page.dial["rivals"]]
+    assert (
+        len(alerts) == 3
+        and np.all(np.subtract(alerts[0], alerts) >= 0)
+        and np.mean(np.equal(alerts[0], alerts[2])) > 0.8
+    )
+    assert f"{ll.threshold_curve(trial.relapse, trial.weight).roc_auc:.3f}" in page.printed
+
+
+def test_a_test_file_gives_the_figures_of_evaluate_here_and_on_score(visitor, trial):
+    train, test = trial[:140], trial[140:]
+    visitor.upload(train)
+    page = visitor.open("imbalance").set("Formula", "relapse ~ dose").set("Hold rows out", "In a separate test file")
+    assert "no test file yet" in page.words
+    content = test.to_csv(index=False).encode()
+    page.labelled("Test file").set_value(("later.csv", content, "text/csv")).run()
+    expected = ll.choose_threshold(ll.fit(train, "relapse ~ dose", model="logistic"), test=test)
+    by_arm = ll.evaluate(expected, test, by="arm")
+    assert (page.dial["threshold"], figure(page, "tp")) == (expected.decision.threshold, by_arm.tp["all"])
+    segments = visitor.open("imbalance", **{"tabs-imbalance": "Segments"})
+    assert list(pd.read_csv(io.BytesIO(segments.download("Table of segments"))).tp) == list(by_arm.tp)
+    assert "Did rebalancing help?" in visitor.open("imbalance", **{"tabs-imbalance": "Rebalancing"}).words
+
+    visitor.open("logistic").set("Formula", "relapse ~ dose + age")
+    visitor.open("score").upload(**{"other.csv": content})
+    visitor.workspace.commit("", visitor.project.with_scoring(choice="logistic"))
+    score = visitor.open("score", **{"tabs-score-6": "Threshold"}).report(threshold=0.2, byHand=True)
+    flagged = ll.fit(train, "relapse ~ dose + age", model="logistic").predict(test).probability >= 0.2
+    assert figure(score, "alerts") == flagged.sum() and f"Flagged {flagged.sum()} as" in score.words
 
 
 def test_a_leak_is_flagged_and_too_few_positives_are_explained(open_page):
@@ -116,7 +167,7 @@ def test_the_winning_way_to_rebalance_is_one_click_away(open_page):
     fraud = rng.random(6000) < 0.04
     frame = pd.DataFrame({"x": rng.normal(1.5 * fraud), "z": rng.normal(3 * fraud) + 30 * (rng.random(6000) < 0.01)})
     table = table_of(frame.assign(fraud=np.where(fraud, "yes", "no")))
-    page = open_page("imbalance", table, **{"tabs-imbalance-5": "Rebalancing"})
+    page = open_page("imbalance", table, **{"tabs-imbalance": "Rebalancing"})
     next(button for button in page.button if button.label.startswith("Use it")).click().run()
     assert "The model uses it now" in page.words
     assert page.visitor.model("imbalance").spec.rebalance

@@ -14,8 +14,12 @@ def upload(page, **files):
     return page.run()
 
 
+def outer_tabs(page):
+    return [tab for tab in page.tabs if tab.label not in ("All rows", "Segments", "Calibration")]
+
+
 def on_tab(page, name):
-    page.session_state[f"tabs-score-{len(page.tabs)}"] = name
+    page.session_state[f"tabs-score-{len(outer_tabs(page))}"] = name
     return page.run()
 
 
@@ -89,5 +93,5 @@ def test_the_what_if_form_gives_the_models_prediction_with_no_file(open_page):
 def test_every_tab_shows_every_kind_of_model(open_page, file, formula, options):
     table = ll.read_table((DATA / f"{file}.csv").read_bytes())
     page = with_fit(open_page, ll.fit(table, formula, **options), table)
-    for position, name in enumerate([tab.label for tab in page.tabs]):
-        assert on_tab(page, name).tabs[position].children and not page.error
+    for position, name in enumerate([tab.label for tab in outer_tabs(page)]):
+        assert outer_tabs(on_tab(page, name))[position].children and not page.error

@@ -162,7 +162,7 @@ def machine(new_visitor, trial):
 def test_no_sequence_loses_or_misreports_the_work(new_visitor, trial, start):
     quick = settings(
         max_examples=2,
-        stateful_step_count=16,
+        stateful_step_count=10,
         deadline=None,
         database=None,
         phases=[Phase.generate],

@@ -49,12 +49,22 @@ def test_format_1_opens_whole(visitor):
     dose = visitor.model("regression").coefficients.loc["dose"]
     assert (dose["estimate"], dose["std_error"]) == pytest.approx((plain.params["dose"], plain.bse["dose"]))
     assert "**A** · Linear regression" in visitor.open("regression", **{"tabs-regression": "Compare"}).words
-    dial = visitor.open("imbalance", **{"tabs-imbalance-5": "Threshold"}).dial
+    dial = visitor.open("imbalance", **{"tabs-imbalance": "Threshold"}).dial
     assert (dial["threshold"], [pin["threshold"] for pin in dial["pins"]]) == (0.31, [0.2])
     policy = visitor.model("imbalance").decision.policy
     assert (policy.group, policy.folds) == ("site", 4)
     words = visitor.open("score").words
     assert "Loaded from saved.json" in words and "Scored all 20 rows" in words
+
+
+def test_format_2_opens_whole(visitor):
+    content = (FORMATS / "2.linearlab").read_bytes()
+    visitor.upload(content, "work.linearlab")
+    page = visitor.open("imbalance", **{"tabs-imbalance": "Compare"})
+    assert "of 100 rows" in page.words and "the test file later.csv" in page.words
+    assert [rival["name"] for rival in page.dial["rivals"]] == ["this fit", "pin A", "column weight"]
+    assert page.labelled("Compare at").value == "recall"
+    assert visitor.open("imbalance", **{"tabs-imbalance": "Segments"}).labelled("Segment by").value == "site"
 
 
 def test_work_on_an_example_carries_its_data(visitor, new_visitor):
@@ -74,7 +84,7 @@ def test_work_on_an_example_carries_its_data(visitor, new_visitor):
         (zipped({RECORD: b"[]"}), "states no format"),
         (zipped({name: data if name == RECORD else data + b"1" for name, data in members(SAVED).items()}), "altered"),
         (zipped(members(SAVED), zipfile.ZIP_BZIP2), "packed again"),
-        (with_record(b'"linearlab_project": 1', b'"linearlab_project": 2'), "Upgrade Linear Lab"),
+        (with_record(b'"linearlab_project": 1', b'"linearlab_project": 99'), "Upgrade Linear Lab"),
         (with_record(b'"folds": 4', b'"folds": -4'), "workbench.policy.folds"),
         (with_record(b'"visited"', b'"run"'), "damaged at run"),
     ],

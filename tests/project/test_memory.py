@@ -85,7 +85,7 @@ def test_sessions_and_their_callbacks_hold_no_table(visitor, open_page):
 @pytest.mark.parametrize("name", PAGES[:4] + PAGES[5:6])
 def test_no_tab_keeps_a_fit_alive(visitor, open_page, name):
     visitor.upload(numbers(1))
-    key, sessions = "tabs-imbalance-5" if name == "imbalance" else f"tabs-{name}", []
+    key, sessions = "tabs-imbalance" if name == "imbalance" else f"tabs-{name}", []
     for tab in [tab.label for tab in visitor.open(name).tabs]:
         sessions.append(visitor.open(name, **{key: tab}))
     fits = [weakref.ref(fit.table) for key, fit in visitor.workspace.results.items() if "fit" in key]

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 import linearlab as ll
+from linearlab.comparison.fits import compare
 from linearlab.fitting.checks import Diagnosis
-from linearlab.fitting.comparison import compare
 
 FOLDER = Path(__file__).parent
 R = json.loads((FOLDER / "answers.json").read_text())

@@ -4,6 +4,7 @@ import pytest
 from sklearn import metrics
 
 import linearlab as ll
+from linearlab.scoring import score_file
 from linearlab.scoring.batch import score_batch
 
 
@@ -123,3 +124,19 @@ def test_small_files_from_the_same_population_raise_no_alarm():
     drifts = [drift for seed in range(10, 50) for drift in summary_of(fit, rows(40, seed)).drift]
     assert sum(drift.index > 0.1 for drift in drifts) > 20
     assert sum(drift.has_moved for drift in drifts) <= 1
+
+
+@pytest.mark.parametrize("share", [0.02, 0.08])
+def test_a_mostly_zero_count_that_grows_has_drifted(tmp_path, share):
+    rng = np.random.default_rng(0)
+
+    def draw(size):
+        return pd.DataFrame({"k": (rng.random(size) < share) * rng.integers(1, 4, size), "y": rng.normal(size=size)})
+
+    def drift(frame):
+        return score_file(model, frame.to_csv(index=False).encode(), tmp_path / "out.csv").drift[0]
+
+    model = ll.fit(draw(3000), "y ~ k").model
+    assert not any(drift(draw(size)).has_moved for size in [30, 60, 400] * 5)
+    grown = drift((new := draw(400)).assign(k=100 * new.k))
+    assert grown.has_moved and grown.means[1] == pytest.approx(100 * new.k.mean())

@@ -7,7 +7,7 @@ from scipy.special import expit, logit, ndtr
 from scipy.stats import binom
 
 import linearlab as ll
-from linearlab.thresholds.certify import Evidence
+from linearlab.thresholds.certify import Evidence, Scored
 
 RUNS = 200
 # More misses than this would be rarer than 1 in 200 if each run missed with chance 5%.
@@ -74,7 +74,7 @@ def test_a_floor_holds_at_another_prevalence(prevalence, floor):
     for _ in range(RUNS):
         labels = rng.random(4000) < 0.15
         curve = ll.threshold_curve(labels, rng.normal(2.5 * labels)).at_prevalence(prevalence)
-        if (cut := Evidence(curve, 0.95).threshold("precision", floor)) is not None:
+        if (cut := Evidence(Scored(curve), 0.95).threshold("precision", floor)) is not None:
             misses += truth(prevalence, ndtr(2.5 - cut), ndtr(-cut))["precision"] < floor
     assert 0 < misses <= MOST_MISSES
 

@@ -5,9 +5,11 @@ import pandas as pd
 import pytest
 
 import linearlab as ll
-from linearlab.design.folds import balanced_folds
+from linearlab.design.folds import make_folds
 from linearlab.model.decision import Policy
+from linearlab.thresholds.choose import settled
 from linearlab.thresholds.curve import ThresholdCurve
+from linearlab.thresholds.study import Study
 from linearlab.validation.held_out import held_out
 
 COUNTS = pd.DataFrame(
@@ -26,7 +28,8 @@ def test_every_copy_is_dealt_once_and_each_class_evenly(seed):
     rng = np.random.default_rng(seed)
     frame = COUNTS.assign(n=rng.integers(1, 10 ** (1 + seed), 12), w=rng.uniform(1, 2, 12))
     rows = ll.fit(frame, "y ~ a", model="logistic", frequency="n", weights="w").problem.rows
-    pieces, number, origin = balanced_folds(rows, 5)
+    folds = make_folds(rows)
+    pieces, number, origin = folds.rows, folds.number, folds.origin
     assert np.bincount(origin, pieces.frequency).tolist() == frame.n.tolist()
     assert np.bincount(origin, pieces.weights) == pytest.approx(frame.n * frame.w)
     for label in (0, 1):
@@ -35,8 +38,8 @@ def test_every_copy_is_dealt_once_and_each_class_evenly(seed):
 
 def test_billions_are_dealt_too():
     rows = ll.fit(COUNTS.assign(n=COUNTS.n * 10**7), "y ~ a", model="logistic", frequency="n").problem.rows
-    pieces, _, origin = balanced_folds(rows, 5)
-    assert pieces.frequency == pytest.approx(rows.frequency[origin] / 5, rel=1e-3)
+    folds = make_folds(rows)
+    assert folds.rows.frequency == pytest.approx(rows.frequency[folds.origin] / 5, rel=1e-3)
 
 
 @pytest.mark.parametrize("model", ["logistic", "lda"])
@@ -79,3 +82,26 @@ def test_a_leak_is_judged_by_the_counts(x):
     frame = pd.DataFrame({"x": x, "y": [0, 1, 1, 0], "n": [500, 500, 1, 1]})
     fit = ll.choose_threshold(ll.fit(frame, "y ~ x", model="logistic", frequency="n"))
     assert "leak" in [finding.code for finding in fit.findings]
+
+
+@pytest.mark.parametrize("as_shares", [False, True])
+def test_trials_are_split_as_the_rows_that_they_stand_for(as_shares):
+    cells = ROWS.groupby(["a", "b"], as_index=False).agg(y=("y", "mean" if as_shares else "sum"), n=("y", "size"))
+    fits = [
+        [ll.fit(data, "y ~ a + b", method=method, **options) for method in (None, "lasso")]
+        for data, options in [(cells, {"model": "binomial", "trials": "n"}), (ROWS, {"model": "logistic"})]
+    ]
+    trials, spelled = (ll.compare(pair)[["log_loss", "brier", "roc_auc"]].to_numpy() for pair in fits)
+    assert trials == pytest.approx(spelled, rel=0.015)
+    plain, lasso = fits[0]
+    assert list(lasso.coefficients["estimate"]) == pytest.approx(list(fits[1][1].coefficients["estimate"]), rel=0.05)
+    assert 0 < lasso.statistics["deviance"] - plain.statistics["deviance"] < 5
+
+
+@pytest.mark.parametrize("options", [{}, {"frequency": "age"}, {"cluster": "site"}, {"model": "lda"}], ids=str)
+def test_a_model_has_one_brier_score(trial, options):
+    fit = ll.fit(trial, "relapse ~ dose + arm", **{"model": "logistic"} | options)
+    study, compared = Study(held_out(fit, settled(fit, Policy())), Policy()), ll.compare([fit]).iloc[0]
+    assert list(compared[["brier", "log_loss", "roc_auc", "average_precision"]]) == pytest.approx(
+        [study.calibration.brier, study.calibration.log_loss, study.curve.roc_auc, study.curve.average_precision]
+    )

@@ -8,9 +8,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score
 
 import linearlab as ll
+from linearlab.comparison.paired import precision_influence
+from linearlab.comparison.rebalancing import compare_rebalancing
 from linearlab.fitting.rebalance import rebalanced
 from linearlab.model.decision import Policy
-from linearlab.thresholds.rebalancing import compare_rebalancing, precision_influence
 
 METHODS = ["weights", "undersample", "oversample", "smote"]
 RNG = np.random.default_rng(0)

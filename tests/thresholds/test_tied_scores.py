@@ -43,7 +43,7 @@ def test_the_saved_model_keeps_every_rule(model, options):
     rng, results = np.random.default_rng(0), []
     for _ in range(RUNS):
         fit = ll.fit(study_of(rng), "y ~ a + b", model=model)
-        study = Study(validated(fit, Policy(**options)), Policy(**options))
+        study = Study(validated(fit, Policy(**options), None), Policy(**options))
         scores = study.adjustment.adjust(fit.predict(CELLS)["probability"])
         for rule, target in TARGETS.items():
             if (threshold := study.choice(Policy(rule=rule, target=target)).threshold) is not None:
@@ -64,3 +64,19 @@ def test_continuous_scores_give_up_little_recall_for_it(rule, target):
         recalls.append([np.mean(scores[y] >= cut) for cut in (both, ll.certify_threshold(y, scores, **{rule: target}))])
     ours, folds_alone = np.mean(recalls, axis=0)
     assert ours >= 0.97 * folds_alone
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_uncertified_limits_hold_for_the_saved_model_on_its_own_rows(seed):
+    rng = np.random.default_rng(seed)
+    cell = rng.integers(6, size=1200)
+    frame = pd.DataFrame({"cell": cell.astype(str), "y": rng.random(1200) < (cell + 1) / 8})
+    fit, share = ll.fit(frame, "y ~ cell", model="logistic"), rng.uniform(0.3, 0.6)
+
+    def flags(rule, target):
+        return ll.choose_threshold(fit, rule, target, certify=False).predict(frame)["flag"]
+
+    assert 0 < flags("alerts", round(1200 * share)).sum() <= round(1200 * share)
+    assert flags("recall", share)[frame.y].mean() >= share
+    assert flags("false_positive_rate", share)[~frame.y].mean() <= share
+    assert frame.y[flags("precision", share)].mean() >= share

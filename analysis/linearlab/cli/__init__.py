@@ -2,6 +2,7 @@
 
 import click
 
+from linearlab.cli.evaluate import evaluate
 from linearlab.cli.fit import fit
 from linearlab.cli.score import score
 from linearlab.cli.serve import serve
@@ -21,3 +22,4 @@ def main(context: click.Context) -> None:
 main.add_command(serve)
 main.add_command(fit)
 main.add_command(score)
+main.add_command(evaluate)

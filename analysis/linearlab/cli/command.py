@@ -4,6 +4,7 @@ import io
 import json
 import sys
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import click
@@ -34,6 +35,17 @@ class Command(click.Command):
             return super().invoke(ctx)
         except InputError as error:
             raise click.ClickException(printable(str(error))) from None
+
+
+def check_outputs(inputs: list[str], outputs: list[Path]) -> None:
+    """Before the work, which may be long."""
+    taken = {Path(file).expanduser().resolve() for file in inputs}
+    for path in outputs:
+        if path.resolve() in taken:
+            raise InputError(f"'{path}' is named twice, so it would be overwritten. Give each output its own name.")
+        if not path.resolve().parent.is_dir():
+            raise InputError(f"'{path}' cannot be written: its folder does not exist. Choose another place.")
+        taken.add(path.resolve())
 
 
 def printable(text: str) -> str:

@@ -11,7 +11,7 @@ import click
 
 from linearlab import distributed
 from linearlab.cli import flags
-from linearlab.cli.command import WIDTH, Command, say, say_json
+from linearlab.cli.command import WIDTH, Command, check_outputs, say, say_json
 from linearlab.findings import InputError
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ def fit(
     \b
     linearlab fit loans.csv "bad ~ log(income) + age*region" --model logistic
     """
-    _check_outputs(file, [path for path in (save, report, script, *tables) if path])
+    check_outputs([file, *filter(None, [values["test"]])], [path for path in (save, report, script, *tables) if path])
     if report or script or tables:
         from linearlab import export
 
@@ -75,17 +75,6 @@ def fit(
         say("\n\n".join([repr(result), *(fill(remark, WIDTH) for remark in _remarks(result, checks))]))
 
 
-def _check_outputs(file: str, outputs: list[Path]) -> None:
-    """Before the fit, which may be long."""
-    taken = {Path(file).expanduser().resolve()}
-    for path in outputs:
-        if path.resolve() in taken:
-            raise InputError(f"'{path}' is named twice, so it would be overwritten. Give each output its own name.")
-        if not path.resolve().parent.is_dir():
-            raise InputError(f"'{path}' cannot be written: its folder does not exist. Choose another place.")
-        taken.add(path.resolve())
-
-
 @contextmanager
 def _fitted(file: str, formula: str, values: dict[str, Any], scheduler: str | None) -> Iterator["Fit"]:
     """A cluster, if one is needed, stays open for the exports."""
@@ -93,7 +82,7 @@ def _fitted(file: str, formula: str, values: dict[str, Any], scheduler: str | No
     from linearlab.model.decision import Policy
     from linearlab.preparation import read_table
     from linearlab.spec import Spec
-    from linearlab.thresholds.choose import decided
+    from linearlab.thresholds.choose import choose_threshold
 
     spec = Spec.of(formula, **flags.given(values, flags.MODEL, flags.ROLES, flags.SOLVER))
     reading, threshold = flags.given(values, flags.LAYOUT, flags.CHOICES), flags.given(values, flags.THRESHOLD)
@@ -105,7 +94,7 @@ def _fitted(file: str, formula: str, values: dict[str, Any], scheduler: str | No
             yield distributed.fit_partitioned(file, spec, policy, **reading)
     else:
         result = fit_spec(read_table(file, **reading), spec)
-        yield decided(result, policy) if policy else result
+        yield choose_threshold(result, **policy.options) if policy else result
 
 
 def _checks(result: "Fit") -> list["Check"]:

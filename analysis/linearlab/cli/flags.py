@@ -123,6 +123,7 @@ THRESHOLD = _named(
     _flag("group", str, "Hold out whole groups.", "COLUMN"),
     _flag("time", str, "Train on the past and test on what follows.", "COLUMN"),
     _switch("--frozen", "Train on half of the rows, study the rest, and keep that very model."),
+    _flag("test", str, "Labelled rows that the model never saw, in place of folds.", "FILE"),
     _switch("--recalibrate", "Recalibrate the probabilities on held-out rows."),
     _flag("prevalence", float, "The share of positives in production."),
     confidence=_flag("certainty", float, "The confidence of the guarantee; 0.95 by default."),

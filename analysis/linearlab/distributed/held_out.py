@@ -21,7 +21,7 @@ from linearlab.spec import Spec
 from linearlab.thresholds.rules import decide
 
 _THRESHOLDS_A_CLASS = 500
-_NEED_ROWS = ("amount", "recalibrate", "folds", "group", "time", "frozen")
+_NEED_ROWS = ("amount", "recalibrate", "folds", "group", "time", "frozen", "test")
 
 
 def with_curve(fit: Fit) -> Fit:
@@ -45,7 +45,8 @@ def with_threshold(fit: Fit, policy: Policy) -> Fit:
     if policy.rule == "alerts":  # The budget is for all the rows, and the curve counts a fifth of them.
         share = (curve.tp[0] + curve.fp[0]) / fit.covariance.n
         on_held_out = policy.model_copy(update={"target": (policy.target or 0) * share // 1})
-    refit = _refit_curve(fit, curve) if policy.is_certified else None
+    is_tied = not fit.problem.encoding.numbers
+    refit = _refit_curve(fit, curve) if policy.is_certified or is_tied else None
     return fit.with_decision(decide(curve, on_held_out, refit).model_copy(update={"policy": policy}))
 
 

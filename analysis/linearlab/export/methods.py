@@ -6,8 +6,7 @@ from importlib.metadata import version
 
 import numpy as np
 
-from linearlab.design.folds import FOLDS
-from linearlab.findings import counted, quoted
+from linearlab.findings import counted, listed, quoted
 from linearlab.fitting import Fit
 from linearlab.inference.covariance import BOOTSTRAP_ROWS
 from linearlab.model.decision import Policy
@@ -60,10 +59,6 @@ def methods(fit: Fit) -> str:
     return " ".join([*(sentence for part in parts for sentence in part(fit)), software.format_map(versions())])
 
 
-def _listed(items: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
-
-
 def _model(fit: Fit) -> Iterator[str]:
     response, title = fit.problem.response, wording.model_name(fit.model)
     subject = f"the logarithm of {response.column}" if response.log else response.column
@@ -91,7 +86,7 @@ def _terms(fit: Fit) -> Iterator[str]:
             names.append(encoding.term_name(term))
     names += [f"the interaction of {name}" for name in interactions]
     if names:
-        yield f"The {'terms were' if names[1:] else 'one term was'} {_listed(names)}."
+        yield f"The {'terms were' if names[1:] else 'one term was'} {listed(names)}."
     if not (names and encoding.intercept):
         yield "The model had an intercept only." if encoding.intercept else "The model had no intercept."
     is_rate = getattr(fit.estimate.likelihood, "exposure_power", 0)
@@ -102,7 +97,7 @@ def _terms(fit: Fit) -> Iterator[str]:
 def _rows(fit: Fit) -> Iterator[str]:
     figures, filters = fit.statistics, fit.table.preparation.filters
     if filters:
-        yield f"We kept the rows where {_listed([f'{name} is {rule}' for name, rule in filters.items()])}."
+        yield f"We kept the rows where {listed([f'{name} is {rule}' for name, rule in filters.items()])}."
     events = f" with {counted(figures['events'], 'event')}" if "events" in figures else ""
     reasons = [f"{reason} ({count:,})" for reason, count in fit.problem.lost.items()]
     lost = f", after excluding rows where {' or '.join(reasons)}" if reasons else ""
@@ -110,18 +105,22 @@ def _rows(fit: Fit) -> Iterator[str]:
     if fit.spec.missing == "fill":
         yield "Missing numbers were set to the median and given an indicator, and missing labels formed a level."
     if pooled := [name for name in fit.table.preparation.pooled if name in fit.problem.encoding.factors]:
-        yield f"Some levels of {_listed(pooled)} were pooled."
+        yield f"Some levels of {listed(pooled)} were pooled."
 
 
 def _estimation(fit: Fit) -> Iterator[str]:
     spec, estimate = fit.spec, fit.estimate
     if estimate.discriminant:
-        priors = _listed([wording.number(prior) for prior in estimate.discriminant.priors])
+        priors = listed([wording.number(prior) for prior in estimate.discriminant.priors])
         yield f"The classes shared one covariance matrix, and their prior probabilities were {priors}."
         if shrinkage := estimate.discriminant.shrinkage:
             yield f"That matrix was singular or nearly so, and was shrunk {shrinkage:.0%} of the way to its diagonal."
     elif estimate.path:
-        how = "was fixed at" if spec.penalty else f"with the least deviance in {FOLDS}-fold cross-validation was"
+        how = (
+            "was fixed at"
+            if spec.penalty
+            else f"with the least deviance in {estimate.path.folds}-fold cross-validation was"
+        )
         yield f"The penalty {how} {wording.number(estimate.path.penalty)}, on standardised terms."
     elif estimate.is_firth:
         cause = ", because the data showed separation" if estimate.separation else ""
@@ -193,6 +192,8 @@ def _threshold(fit: Fit) -> Iterator[str]:
 def _validation(fit: Fit, policy: Policy) -> str:
     if not fit.problem.is_in_memory:
         return "one row in five was scored by a fit to the others"
+    if policy.test:
+        return f"a separate test file, {policy.test}, which the model was not trained on"
     grouping = f"keeping each {policy.group} together" if policy.group else "stratified by class"
     if policy.frozen:
         split = f"the earlier half by {policy.time}" if policy.time else f"a random half, {grouping}"

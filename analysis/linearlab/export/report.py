@@ -19,13 +19,13 @@ from linearlab.figures.thresholds import decision_charts
 from linearlab.findings import InputError
 from linearlab.fitting import Fit
 from linearlab.fitting.checks import Diagnosis
-from linearlab.fitting.confusion import held_out_confusion
 from linearlab.inference.discrimination import Discrimination
 from linearlab.model.decision import Decision
 from linearlab.presentation import wording
 from linearlab.presentation.narrative import sentences
 from linearlab.presentation.tables import equation_text, term_table
 from linearlab.thresholds.curve import ThresholdCurve
+from linearlab.validation.confusion import held_out_confusion
 
 _MOST_EFFECT_PLOTS = 6
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from linearlab.comparison.fits import crude_coefficients
 from linearlab.export.data_summary import data_summary, rounded_summary
 from linearlab.findings import InputError
 from linearlab.fitting import Fit
-from linearlab.fitting.comparison import crude_coefficients
 from linearlab.presentation import tables as description
 from linearlab.presentation import wording
 from linearlab.saved import Model

@@ -33,6 +33,7 @@ def _in_memory(fit: Fit, naming: list[str]) -> list[str]:
         _call("fit = ll.fit", ["table", repr(fit.spec.formula)], fit.spec.options),
     ]
     if fit.decision and fit.decision.policy:
+        lines += ["# Change the path of the test file too, if it is elsewhere."] * bool(fit.decision.policy.test)
         lines.append(_call("fit = ll.choose_threshold", ["fit"], fit.decision.policy.options))
     return [*lines, "print(fit)"]
 

@@ -1,17 +1,14 @@
-"""Calibration, the decision curve, and the comparison of rebalancing methods."""
+"""Calibration, and the decision curve."""
 
 from collections.abc import Mapping
 
 import numpy as np
 import plotly.graph_objects as go
 
-from linearlab.figures.theme import BLUE, GREY, GUIDE, ORANGE, colour, figure, marker
+from linearlab.figures.theme import BLUE, GUIDE, ORANGE, colour, figure, marker
 from linearlab.figures.thresholds import SHARE_AXIS
 from linearlab.thresholds.calibration import Calibration
 from linearlab.thresholds.curve import ThresholdCurve
-from linearlab.thresholds.rebalancing import BASELINE, Comparison
-
-_DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
 
 
 def calibration_chart(calibrations: Mapping[str, Calibration]) -> go.Figure:
@@ -65,28 +62,3 @@ def decision_curve(curve: ThresholdCurve) -> go.Figure:
             x=thresholds, y=benefit, mode="lines", line=line, name=name, hovertemplate="%{y:.3~f} at %{x}"
         )
     return chart
-
-
-def overlaid_curves(comparison: Comparison) -> go.Figure:
-    chart = figure("Recall", "Precision", xaxis=SHARE_AXIS, yaxis=SHARE_AXIS)
-    for index, (name, curve) in enumerate(comparison.curves.items()):
-        point = curve.at(curve.stops(400))
-        line = {"color": colour(index), "dash": _DASHES[index], "width": 3 if name == BASELINE else 1.5}
-        chart.add_scatter(x=point.recall, y=point.precision, mode="lines", line=line, name=name)
-    return chart.update_traces(hovertemplate="%{y:.1%} at %{x:.1%} recall")
-
-
-def gain_intervals(comparison: Comparison) -> go.Figure:
-    gains = comparison.gains.drop(BASELINE)
-    chart = figure("Change in average precision, against none", "", yaxis={"autorange": "reversed"})
-    for index, (name, gain) in enumerate(gains.iterrows(), 1):
-        chart.add_scatter(
-            x=[gain.gain],
-            y=[name],
-            error_x={"array": [gain.high - gain.gain], "width": 0, "color": colour(index)},
-            mode="markers",
-            marker=marker(index, size=10, opacity=1),
-            showlegend=False,
-            hovertemplate=f"{gain.gain:+.3f} ({gain.low:+.3f} to {gain.high:+.3f})<extra></extra>",
-        )
-    return chart.add_vline(0, line={"color": GREY, "width": 1.5})

@@ -26,10 +26,11 @@ from linearlab.kernel.rows import Rows
 from linearlab.kernel.threads import one_blas_thread
 from linearlab.model.decision import Decision
 from linearlab.model.equation import Equation
+from linearlab.model.new_data import Data
 from linearlab.model.record import Coefficient
 from linearlab.model.training import summarise
 from linearlab.preparation import Table, as_table
-from linearlab.saved import FORMAT, Data, Model
+from linearlab.saved import FORMAT, Model
 from linearlab.solvers.estimate import Estimate
 from linearlab.spec import Spec
 

@@ -31,6 +31,8 @@ class Policy(Options):
     time: str | None = None
     # Train once on half of the rows, study the other half, and keep that very model.
     frozen: bool = False
+    # The name of a separate file of labelled rows, which takes the place of folds. It is never opened by this name.
+    test: str | None = None
 
     recalibrate: bool = False
     prevalence: float | None = Field(None, gt=0, lt=1)
@@ -54,6 +56,8 @@ class Policy(Options):
             raise ValueError("The rule 'manual' needs a target: the threshold itself.")
         if self.group and self.time:
             raise ValueError("Rows are held out by group or by time, not both. Leave out one of the two.")
+        if self.test and (self.time or self.frozen):
+            raise ValueError("With a test file, no training row is held out. Leave out time and frozen.")
         return self
 
 
@@ -86,8 +90,12 @@ class Decision(Record):
     slope: FiniteFloat = Field(1.0, gt=0)
     curve: SavedCurve | None = None
 
+    @property
+    def is_adjusted(self) -> bool:
+        return (self.shift, self.slope) != (0, 1)
+
     def adjust(self, probability: ArrayLike) -> NDArray[np.float64]:
         probability = np.asarray(probability, dtype=float)
-        if (self.shift, self.slope) == (0, 1):
+        if not self.is_adjusted:
             return probability
         return expit(self.shift + self.slope * logit(probability))

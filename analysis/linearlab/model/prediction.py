@@ -153,5 +153,6 @@ def contributions(model: ModelRecord, new: NewRows) -> pd.DataFrame:
         return np.take_along_axis(parts - averages[..., None], chosen[None, None], axis=0)[0]
 
     parts = Design(new.rows, equation.layout).each(of_block)
+    parts *= model.recalibration
     parts[:, rows_with(new.problems())] = np.nan
     return pd.DataFrame(parts.T, frame.index, [encoding.term_name(encoding.terms[at]) for at in shown], copy=False)

@@ -15,7 +15,7 @@ from linearlab.models import ModelKind, kind_of_model
 from linearlab.preparation import Kind, Preparation
 from linearlab.spec import Record, Spec
 
-FORMAT = 2
+FORMAT = 3
 COLUMNS = ["estimate", "std_error", "statistic", "p_value", "conf_low", "conf_high"]
 
 
@@ -32,7 +32,7 @@ class Coefficient(Record):
 class ModelRecord(Record):
     """All that scoring and reporting need, and no data rows."""
 
-    linearlab_format: Literal[2]
+    linearlab_format: Literal[3]
     spec: Spec
     response: Response
     terms: tuple[Coefficient, ...]
@@ -89,6 +89,11 @@ class ModelRecord(Record):
     @property
     def has_infinite(self) -> bool:
         return any(finding.code == "separation" for finding in self.findings) and not self.is_firth
+
+    @property
+    def recalibration(self) -> float:
+        """How many times its coefficient a term moves the log odds that `predict` gives."""
+        return self.decision.slope if self.decision and self.equation.link == "logit" else 1.0
 
     @property
     def columns(self) -> dict[str, Kind]:

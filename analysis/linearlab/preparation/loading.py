@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -22,7 +21,7 @@ from linearlab.reading.limits import check_shape
 from linearlab.reading.parquet import read_parquet, stream_parquet
 from linearlab.reading.preparation import Preparation
 from linearlab.reading.remarks import QUESTIONS, remarks
-from linearlab.reading.source import File, Opened, count_lines, digest_of, opened, source_of
+from linearlab.reading.source import File, Opened, count_lines, digest_of, name_of, opened, source_of
 from linearlab.reading.workbook import Sheet
 
 
@@ -37,10 +36,7 @@ def read_table(file: File, *, name: str | None = None, **options: Any) -> Table:
         else:
             table = _from_cells(content, preparation)
         table = replace(
-            table,
-            name=name or Path(source if isinstance(source, Path) else str(getattr(file, "name", "data"))).name,
-            digest=preparation.digest_with(digest.result()),
-            source=source,
+            table, name=name or name_of(file), digest=preparation.digest_with(digest.result()), source=source
         )
         return narrowed(table, chosen.pooled, chosen.filters)
 
@@ -110,6 +106,13 @@ def _from_cells(content: Opened, preparation: Preparation) -> Table:
         findings.append(footer_finding(1, lines[-1], "it holds the sums of the columns"))
         columns = {name: column.without_last() for name, column in columns.items()}
     return replace(_assembled(columns, preparation, findings, lines), sheets=sheets)
+
+
+def table_of_cells(cells: pd.DataFrame, preparation: Preparation) -> Table:
+    """The frames of `stream_cells`, with their types worked out."""
+    texts = {name: text_cells(column) for name, column in cells.items() if column.dtype == "str"}
+    columns = {name: TypedColumn(kind_of(column), column) for name, column in standard_frame(cells).items()}
+    return _assembled(columns | read_columns(texts, preparation.types, preparation, True), preparation, [], None)
 
 
 def typed_table(frame: pd.DataFrame, preparation: Preparation) -> Table:

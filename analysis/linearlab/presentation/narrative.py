@@ -59,7 +59,8 @@ def _effects(model: ModelRecord) -> Iterator[str]:
     for count, (_, row) in enumerate(strongest.iterrows()):
         is_adjusted = not count and len(model.equation.encoding.predictors) > 1
         text = _effect(model, row)
-        yield f"Other things equal, {text}" if is_adjusted else re.sub("^the ", "The ", text)
+        text = f"Other things equal, {text}" if is_adjusted else re.sub("^the ", "The ", text)
+        yield text.removesuffix(".") + _stage(model) + "."
     encoding = model.equation.encoding
     bent = [t for t in encoding.terms if len(t.variables) > 1 or any(v.size or v.power > 1 for v in t.variables)]
     if varying := list(dict.fromkeys(column for term in bent for column in term.columns)):
@@ -74,9 +75,18 @@ def _effects(model: ModelRecord) -> Iterator[str]:
         yield f"The lasso drops {quoted(dropped)}."
 
 
+def _stage(model: ModelRecord) -> str:
+    """Only in the log odds does an adjustment of the probabilities keep an effect the same for every row."""
+    if model.recalibration != 1:
+        return ", after recalibration"
+    is_lost = model.decision and model.decision.is_adjusted and model.equation.link != "logit"
+    return ", before the probabilities are adjusted" if is_lost else ""
+
+
 def _effect(model: ModelRecord, row: pd.Series) -> str:
     change, step = _change(model, row)
     ends, response = row[["estimate", "conf_low", "conf_high"]].to_numpy(float) * step, model.response
+    ends = ends * model.recalibration
     outcome = f"{response.column} = {response.event}" if response.is_binary else response.column
     if len(response.classes) > 2:
         outcome = f"{row['outcome']} over {response.classes[0]}"

@@ -36,7 +36,10 @@ def term_table(model: ModelRecord) -> pd.DataFrame:
             for at in encoding.term_columns(position):
                 record = shared | dict(next(fitted)) | {"is_reference": False}
                 records.append(record | _scale(model, record, encoding.columns[at].levels, any(term.full)))
-    return pd.DataFrame(records).set_index("term").reindex(columns=[*COLUMNS, *_DETAILS])
+    table = pd.DataFrame(records).set_index("term").reindex(columns=[*COLUMNS, *_DETAILS])
+    if model.decision and model.recalibration != 1:
+        table["recalibrated"] = model.recalibration * table["estimate"] + model.decision.shift * (table["column"] == "")
+    return table
 
 
 def _scale(model: ModelRecord, record: dict, levels: tuple[int, ...], is_full: bool) -> dict[str, object]:
@@ -71,7 +74,10 @@ def published_table(model: ModelRecord) -> pd.DataFrame:
     if name := wording.ratio_name(model):
         with np.errstate(over="ignore"):
             ratios = np.exp(terms[["estimate", "conf_low", "conf_high"]].to_numpy(float))
-        table[[name, f"{name} {level} low", f"{name} {level} high"]] = ratios
+            table[[name, f"{name} {level} low", f"{name} {level} high"]] = ratios
+            if "recalibrated" in terms:
+                table = table.rename(columns={name: f"{name} as fitted"})
+                table[f"{name} as scored"] = np.exp(terms["recalibrated"].mask(is_reference, 0))
     labels = [f"{term} (reference)" if flag else term for term, flag in zip(terms.index, is_reference, strict=True)]
     return table.set_axis(pd.Index(labels, name="Term")).dropna(axis=1, how="all")
 
@@ -96,6 +102,12 @@ def rounded_table(table: pd.DataFrame, model: ModelRecord, as_ratios: bool = Tru
     text.loc[is_reference, "Estimate"] = "reference"
     if name:
         text.loc[is_reference, name] = "1"
+    if name and "recalibrated" in table:
+        scored = [
+            wording.with_interval(model, np.array([value, np.nan, np.nan]), True)[0] for value in table["recalibrated"]
+        ]
+        text = text.rename(columns={name: f"{name} as fitted"})
+        text[f"{name} as scored"] = np.where(is_reference, "1", scored)
     return text.loc[:, (text != "").any()]
 
 
@@ -113,7 +125,7 @@ def rounded_tests(tests: pd.DataFrame, model: ModelRecord) -> pd.DataFrame:
 def crude_and_adjusted(model: ModelRecord, crude: pd.DataFrame) -> pd.DataFrame:
     """The two sets of estimates side by side, as text."""
     terms, name = term_table(model), wording.ratio_name(model) or "Estimate"
-    terms = terms[terms["column"] != ""]
+    terms = terms[terms["column"] != ""].drop(columns="recalibrated", errors="ignore")
     columns = {}
     for kind, table in (
         ("Crude", crude.reindex(terms.index).assign(is_reference=terms["is_reference"])),
@@ -161,4 +173,8 @@ def equation_text(model: ModelRecord) -> str:
             if value and not np.isnan(value)
         ]
         lines.append(f"{side} =\n    " + "\n    ".join([*parts, *offsets] or ["0"]).removeprefix("+ "))
+    if (decision := model.decision) and decision.is_adjusted:
+        lines.append(
+            f"logit(probability as scored) = {number(decision.shift, 5)} + {number(decision.slope, 5)} × logit(P)"
+        )
     return "\n\n".join(lines)

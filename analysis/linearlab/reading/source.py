@@ -59,6 +59,10 @@ def source_of(file: File) -> Source:
     return content.encode() if isinstance(content, str) else bytes(content)
 
 
+def name_of(file: File) -> str:
+    return Path(file if isinstance(file, str | os.PathLike) else str(getattr(file, "name", "data"))).name
+
+
 def digest_of(source: Source) -> str:
     if isinstance(source, bytes):
         return hashlib.sha256(source).hexdigest()

@@ -17,6 +17,10 @@ _FORMULA_STARTS = np.isin(np.arange(256), list(b"-=+@ \t\r\n\f"))
 _QUOTED = '",;\t\r\n'
 
 
+def csv_of(frame: pd.DataFrame) -> bytes:
+    return for_excel(csv_header(frame.columns) + csv_rows(frame))
+
+
 def csv_header(names: Sequence[object]) -> bytes:
     return bytes(csv_rows(pd.DataFrame([[str(name) for name in names]], dtype="str")))
 

@@ -8,10 +8,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from linearlab.design.coding import numbers_of
 from linearlab.findings import Finding, Severity, quoted
 from linearlab.model import prediction
-from linearlab.model.new_rows import optional_column
+from linearlab.model.outcomes import row_counts
 from linearlab.preparation import label_key
 from linearlab.saved import Model
 from linearlab.scoring.drift import drift_counts
@@ -41,9 +40,7 @@ def score_batch(model: Model, cells: pd.DataFrame) -> Batch:
     if model.equation.encoding.predictors:
         added.insert(len(added.columns) - 1, "top_terms", top_terms(prediction.contributions(model, new), is_scored))
 
-    frequency = optional_column(cells, model.spec.frequency, model.preparation)
-    counts = np.ones(len(cells)) if frequency is None else np.nan_to_num(numbers_of(frequency)).clip(0)
-    notes = added["note"]
+    counts, notes = row_counts(model, cells), added["note"]
     summary = Summary(
         model=model,
         rows=len(cells),

@@ -21,6 +21,20 @@ _CHANCE = 0.001
 
 
 @dataclass(frozen=True, eq=False)
+class Spread:
+    """A predictor's rows in each of training's bands or labels, then with any other label, then missing.
+
+    `sums` are of a number's distances from its training mean, in training SDs, and of their squares.
+    """
+
+    bands: Array
+    sums: Array
+
+    def __add__(self, other: "Spread") -> "Spread":
+        return Spread(self.bands + other.bands, self.sums + other.sums)
+
+
+@dataclass(frozen=True, eq=False)
 class Drift:
     """`shares` has a row for each band or label, with its share of the `training` rows and of the `new` ones."""
 
@@ -29,6 +43,8 @@ class Drift:
     index: float
     verdict: str
     missing: float
+    # The mean in training and now, if it has moved further than the bands show.
+    means: tuple[float, float] | None = None
 
     @property
     def has_moved(self) -> bool:
@@ -36,14 +52,16 @@ class Drift:
 
     @property
     def largest_change(self) -> str:
+        if self.means:
+            return f"its mean was {number(self.means[0])} in training, and is {number(self.means[1])} now"
         band = self.shares.iloc[(self.shares["new"] - self.shares["training"]).abs().argmax()]
         return f"{band.name}: {band['training']:.0%} of rows in training, {band['new']:.0%} now"
 
 
-def drift_counts(model: Model, typed: Mapping[str, pd.Series], counts: Array) -> dict[str, Array]:
-    """For each predictor, the rows in each of training's bands or labels, then any other labels, then the missing."""
+def drift_counts(model: Model, typed: Mapping[str, pd.Series], counts: Array) -> dict[str, Spread]:
     encoding, found = model.equation.encoding, {}
     for column in encoding.predictors:
+        sums = np.zeros(2)
         if column in encoding.factors:
             levels = encoding.factors[column].levels
             codes, labels = factorized(typed[column])
@@ -56,17 +74,21 @@ def drift_counts(model: Model, typed: Mapping[str, pd.Series], counts: Array) ->
             size = len(edges) + 1
             # With so few edges, comparing with each beats a binary search.
             bands = sum((values > edge for edge in edges), np.isnan(values) * np.uint8(size))
-        found[column] = np.bincount(bands, counts, size + 1)
+            if summary.sd and not summary.is_binary:
+                distances = np.nan_to_num((values - summary.mean) / summary.sd).clip(-1e100, 1e100)
+                sums = np.array([counts @ distances, counts @ distances**2])
+        found[column] = Spread(np.bincount(bands, counts, size + 1), sums)
     return found
 
 
-def drifts(model: Model, counts: Mapping[str, Array]) -> list[Drift]:
+def drifts(model: Model, counts: Mapping[str, Spread]) -> list[Drift]:
     """The predictors, from the one that has moved most."""
     found = [_drift(model, column, tally) for column, tally in counts.items()]
     return sorted(found, key=lambda drift: (not drift.has_moved, -np.nan_to_num(drift.index)))
 
 
-def _drift(model: Model, column: str, tally: Array) -> Drift:
+def _drift(model: Model, column: str, spread: Spread) -> Drift:
+    tally = spread.bands
     before, new = _training_shares(model, column), tally[:-1]
     sizes = np.array([model.statistics.get("n", np.inf), new.sum()])
     shares = pd.DataFrame({"training": before, "new": new / (new.sum() or 1)})
@@ -82,7 +104,19 @@ def _drift(model: Model, column: str, tally: Array) -> Drift:
     verdict = (
         "steady" if index < SHIFTED else "within chance" if not is_real else "shifted" if index < FAR else "moved far"
     )
+    if verdict != "moved far" and (shift := _shift_of_mean(spread.sums, sizes)):
+        summary = model.training.numbers[column]
+        return Drift(column, shares, index, "moved far", missing, (summary.mean, summary.mean + shift * summary.sd))
     return Drift(column, shares, index, verdict, missing)
+
+
+def _shift_of_mean(sums: Array, sizes: Array) -> float:
+    """In training SDs, or 0 unless it is large and beyond chance. Bands miss a change within one, such as the top."""
+    shift, square = sums / sizes[1]
+    welch = shift**2 / (1 / sizes[0] + max(square - shift**2, 1) / sizes[1])
+    # Chebyshev's bound holds for any shape, and so catches a few vast values, which Welch's test cannot.
+    is_real = chdtrc(1, welch) < _CHANCE or shift**2 / np.sum(1 / sizes) > 1 / _CHANCE
+    return float(shift) if is_real and abs(shift) >= 1 else 0.0
 
 
 def _training_shares(model: Model, column: str) -> pd.Series:

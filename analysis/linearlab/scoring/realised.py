@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import logit
 
-from linearlab.design.coding import factorized, numbers_of, positions_among
+from linearlab.design.coding import numbers_of
 from linearlab.design.request import as_amount
 from linearlab.kernel.rows import Array
 from linearlab.model.new_rows import optional_column
+from linearlab.model.outcomes import actual_classes, response_column
 from linearlab.presentation.wording import number
 from linearlab.saved import Model
 from linearlab.thresholds.curve import Tally, ThresholdCurve
@@ -111,8 +112,7 @@ def metric_texts(metrics: dict[str, float]) -> dict[str, str]:
 
 def realised(model: Model, cells: pd.DataFrame, added: pd.DataFrame, counts: Array) -> Realised | None:
     """None if the rows have no response column."""
-    is_label = any(isinstance(label, str | bool) for label in model.response.classes[1:])
-    response = optional_column(cells, model.response.column, model.preparation, "label" if is_label else "number")
+    response = response_column(model, cells)
     if response is None:
         return None
     if not model.response.classes and response.isna().all():
@@ -126,13 +126,8 @@ def realised(model: Model, cells: pd.DataFrame, added: pd.DataFrame, counts: Arr
 
 
 def _classes(model: Model, response: pd.Series, added: pd.DataFrame, counts: Array) -> Classes:
-    classes, (codes, labels) = model.response.classes, factorized(response)
-    size, positions = len(classes), np.array(positions_among(labels, classes), int)
-    if classes[0] == f"not {classes[1]}":  # One class against all the rest.
-        positions = np.maximum(positions, 0)
-    actual = np.append(positions, -1)[codes]
-    sizes = np.bincount(codes + 1, counts, len(labels) + 1)[1:]
-    unknown = Counter({str(labels[at]): round(sizes[at]) for at in np.flatnonzero((positions < 0) & (sizes > 0))})
+    classes, size = model.response.classes, len(model.response.classes)
+    actual, unknown = actual_classes(model.response, response, counts)
     known = (actual >= 0) & (counts > 0)
     actual, counts = actual[known], counts[known]
     predicted = pd.Index(classes).get_indexer(added["prediction"])[known]

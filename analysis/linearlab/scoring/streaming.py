@@ -15,13 +15,13 @@ import pyarrow.parquet as pq
 from linearlab.files import replacing
 from linearlab.findings import InputError
 from linearlab.kernel.threads import one_blas_thread
+from linearlab.model.new_data import in_style_of
 from linearlab.preparation import Preparation, stream_cells
 from linearlab.reading.limits import THREADS
 from linearlab.reading.source import File, source_of
 from linearlab.reading.writing import csv_header, csv_rows
 from linearlab.saved import Model
 from linearlab.scoring.batch import Batch, score_batch
-from linearlab.scoring.conventions import in_style_of
 from linearlab.scoring.summary import Summary
 
 # Each holds a stretch of rows, and more than this would only wait for the writer.

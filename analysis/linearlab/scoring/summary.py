@@ -10,9 +10,10 @@ import numpy as np
 
 from linearlab.findings import Finding, counted, quoted
 from linearlab.kernel.rows import Array
+from linearlab.model.outcomes import unknown_labels
 from linearlab.presentation.wording import number
 from linearlab.saved import Model
-from linearlab.scoring.drift import FEWEST_ROWS, Drift, drifts
+from linearlab.scoring.drift import FEWEST_ROWS, Drift, Spread, drifts
 from linearlab.scoring.realised import Classes, Realised
 from linearlab.thresholds.curve import ThresholdCurve
 
@@ -28,7 +29,7 @@ class Summary:
     scored: int
     predicted: Array = field(repr=False)
     notes: Counter[str] = field(repr=False)
-    counts: dict[str, Array] = field(repr=False)
+    counts: dict[str, Spread] = field(repr=False)
     realised: Realised | None = field(repr=False)
     findings: tuple[Finding, ...] = ()
 
@@ -58,13 +59,7 @@ class Summary:
     @property
     def unknown_labels(self) -> str:
         """A sentence on the rows that the metrics leave out for their label; empty if there are none."""
-        if not (isinstance(self.realised, Classes) and (unknown := self.realised.unknown)):
-            return ""
-        response, labels = self.model.response, quoted(label for label, _ in unknown.most_common())
-        return (
-            f"The metrics leave out {counted(unknown.total(), 'row')} where '{response.column}' is {labels}. "
-            f"The model knows {quoted(response.classes)}: use those in the file."
-        )
+        return unknown_labels(self.model.response, self.realised.unknown) if isinstance(self.realised, Classes) else ""
 
     @property
     def metrics(self) -> dict[str, float]:

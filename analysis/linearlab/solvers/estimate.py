@@ -50,6 +50,7 @@ class PenaltyPath:
     errors: Array
     error_margins: Array
     chosen: int
+    folds: int
 
     @property
     def penalty(self) -> float:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from linearlab.design.folds import FOLDS, balanced_folds
+from linearlab.design.folds import clusters_of, make_folds
 from linearlab.design.passes import Design
 from linearlab.findings import InputError
 from linearlab.kernel.block import Block
@@ -39,9 +39,10 @@ def penalised(null: Estimate, design: Design, method: str, penalty: float | None
     start = origin.ravel()
 
     if penalty is None:
-        rows, folds, _ = balanced_folds(rows, FOLDS)
+        split = make_folds(rows, groups=clusters_of(rows))
+        rows, folds = split.rows, split.number
         dealt = design if rows is design.rows else design.on(rows)
-        designs: Iterable[Design] = (dealt.subset(np.flatnonzero(folds == fold)) for fold in range(FOLDS))
+        designs: Iterable[Design] = (dealt.subset(np.flatnonzero(folds == fold)) for fold in split.scored)
     else:
         folds, dealt, designs = np.zeros(rows.size, np.int8), design, [design]
     columns = dealt.each(lambda block: block.matrix().T) if rows.size < design.width else None
@@ -64,14 +65,14 @@ def penalised(null: Estimate, design: Design, method: str, penalty: float | None
     penalties = _penalties(whole, start, max(design.rows.size, rows.counts.sum()), penalty)
     means = margins = np.full(len(penalties), np.nan)
     if penalty is None:
-        paths = [t.path(penalties, np.where(np.isnan(t.spread), 0, start), unit, 2e-3) for t in map(task, range(FOLDS))]
+        paths = [t.path(penalties, np.where(np.isnan(t.spread), 0, start), unit, 2e-3) for t in map(task, split.scored)]
         if not len(errors := _held_out_errors(paths, parts)):
             raise InputError(
                 "Cross-validation cannot choose the penalty, because the model has no fit once a fold is left out. "
                 "That happens when only one row has an event. Set the penalty yourself, or add rows."
             )
         means = errors @ [part.weight for part in parts] / whole.weight
-        penalties, margins = penalties[: len(errors)], errors.std(axis=1, ddof=1) / np.sqrt(FOLDS)
+        penalties, margins = penalties[: len(errors)], errors.std(axis=1, ddof=1) / np.sqrt(len(parts))
     chosen = int(means.argmin()) if penalty is None else len(penalties) - 1
 
     betas = np.array(list(whole.path(penalties, start, unit, 2e-3)))
@@ -79,10 +80,12 @@ def penalised(null: Estimate, design: Design, method: str, penalty: float | None
     if not exact:
         raise NotConverged(likelihood)
     betas[chosen], shown = exact[0], slice(len(betas))
-    path = PenaltyPath(penalties[shown], betas * np.nan_to_num(whole.spread), means[shown], margins[shown], chosen)
-    return Estimate(
-        Conditioned.unchanged(design), likelihood, exact[0], 2 * whole.loss(exact[0], False).loss, path=path
+    path = PenaltyPath(
+        penalties[shown], betas * np.nan_to_num(whole.spread), means[shown], margins[shown], chosen, len(parts)
     )
+    # Trials that were split for the folds have another deviance than their rows.
+    loss = whole.loss if rows.trials is None else Objective(design, likelihood)
+    return Estimate(Conditioned.unchanged(design), likelihood, exact[0], 2 * loss(exact[0], False).loss, path=path)
 
 
 class _Fold(NamedTuple):

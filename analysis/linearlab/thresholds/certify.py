@@ -4,6 +4,7 @@ Precision uses Learn-then-Test (Angelopoulos et al. 2021); the rates use the ord
 """
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from scipy.special import betainc
 from linearlab.findings import InputError
 from linearlab.spec import Label
 from linearlab.thresholds.curve import Tally, ThresholdCurve, events_of, threshold_curve
-from linearlab.thresholds.metrics import Values, odds_scaled, share
+from linearlab.thresholds.metrics import Point, Values, odds_scaled, share
 
 # Each test of precision flags this many times more rows than the last.
 _STEP = 1.025
@@ -37,33 +38,36 @@ class Clumping:
         return cls(Tally.of(scores[order], size**2 - (size - counts[order]) ** 2), *squares)
 
 
+class Scored(NamedTuple):
+    """The curve of some scores, and how its rows clump if they come in groups."""
+
+    curve: ThresholdCurve
+    clumping: Clumping | None = None
+
+
 @dataclass(frozen=True)
 class Evidence:
-    """A held-out curve, and the confidence asked of it. `scale` imagines that many times the rows.
+    """Held-out scores, and the confidence asked of them. `scale` imagines that many times the rows.
 
     If the scores are from folds, `refit` has the saved model's own scores of the same rows, and a threshold must pass
     on both. Folds score a cell of tied rows slightly differently, so can split one that the saved model flags whole.
     """
 
-    curve: ThresholdCurve
+    held: Scored
     confidence: float
-    clumping: Clumping | None = None
-    refit: "Evidence | None" = None
+    refit: Scored | None = None
     scale: float = 1.0
 
     def threshold(self, rule: str, target: float) -> float | None:
         """The most useful threshold at which `target` is certified, if there is one."""
-        curve, risk = self.curve, 1 - self.confidence
+        curve, risk = self.held.curve, 1 - self.confidence
         if not (curve.negatives if rule == "false_positive_rate" else curve.positives):
             return None
         if rule == "precision":
             return self._precise(odds_scaled(target, curve.mix[1] / curve.mix[0]), risk)
-        test, safest = (Evidence._thorough, min) if rule == "recall" else (Evidence._capped, max)
-        found = [test(evidence, target, risk) for evidence in self._both()]
+        test, safest = (self._thorough, min) if rule == "recall" else (self._capped, max)
+        found = [test(scored, target, risk) for scored in (self.held, self.refit) if scored]
         return None if None in found else safest(threshold for threshold in found if threshold is not None)
-
-    def _both(self) -> list["Evidence"]:
-        return [self, *([replace(self.refit, scale=self.scale)] if self.refit else [])]
 
     def best_target(self, rule: str, target: float) -> float | None:
         """The round target nearest to `target` that can be certified."""
@@ -85,11 +89,11 @@ class Evidence:
         is right. So the risk is split over starts that double in length. A passed test hands its share on to the next
         and a failed one loses it (the fallback procedure), so the chance of any false pass stays within `risk`.
         """
-        rows = self.curve.rows
+        curve, rows = self.held.curve, self.held.curve.rows
         first = max(np.ceil(np.log(risk / 2) / np.log(floor)), _FEWEST_ALERTS) / self.scale
         steps = np.arange(max(np.log(rows.total / first), 0) // np.log(_STEP) + 2)
-        point = self.curve.at(rows.top(first * _STEP**steps))
-        chances = self._chance_of_precision(point.threshold, floor)
+        point = curve.at(rows.top(first * _STEP**steps))
+        chances = self._chance_of_precision(self.held, point.threshold, floor)
         # The shares 1/2, 1/6, 1/12, ... add up to less than one.
         start, later = np.divmod(steps, round(np.log(2) / np.log(_STEP)))
         shares = np.where(later == 0, risk / ((start + 1) * (start + 2)), 0)
@@ -102,30 +106,31 @@ class Evidence:
                 level = 0.0
         # More alerts are only worth having if they catch more.
         for step in sorted(passed, key=lambda step: -point.tp[step]):
-            threshold = self.curve.tidy(point.threshold[step])
-            if all(refit._chance_of_precision(threshold, floor) <= passed[step] for refit in self._both()[1:]):
+            threshold = curve.tidy(point.threshold[step])
+            if not self.refit or self._chance_of_precision(self.refit, threshold, floor) <= passed[step]:
                 return threshold
         return None
 
-    def _chance_of_precision(self, threshold: Values, floor: float) -> Values:
-        point = self.curve.at(threshold)
-        flagged = point.tp + point.fp
-        worth = self.scale * (share(flagged, self.clumping.flagged.at_least(threshold)) if self.clumping else 1)
+    def _chance_of_precision(self, scored: Scored, threshold: Values, floor: float) -> Values:
+        point, clumping = scored.curve.at(threshold), scored.clumping
+        worth = self.scale * (share(point.tp + point.fp, clumping.flagged.at_least(threshold)) if clumping else 1)
         return _chance_of_at_least(point.tp * worth, point.fp * worth, floor)
 
-    def _capped(self, cap: float, risk: float) -> float | None:
-        worth = self.scale * (self.curve.negatives / self.clumping.negatives if self.clumping else 1)
-        threshold = self.curve.lowest_where(
-            lambda at: _chance_of_at_least(at.tn * worth, at.fp * worth, 1 - cap) <= risk
-        )
-        point = self.curve.at(threshold)
-        return threshold if _chance_of_at_least(point.tn * worth, point.fp * worth, 1 - cap) <= risk else None
+    def _capped(self, scored: Scored, cap: float, risk: float) -> float | None:
+        curve, clumping = scored
+        worth = self.scale * (curve.negatives / clumping.negatives if clumping else 1)
 
-    def _thorough(self, floor: float, risk: float) -> float | None:
-        worth = self.scale * (self.curve.positives / self.clumping.positives if self.clumping else 1)
-        corners = self.curve.corners
+        def holds(point: Point) -> bool:
+            return _chance_of_at_least(point.tn * worth, point.fp * worth, 1 - cap) <= risk
+
+        threshold = curve.lowest_where(holds)
+        return threshold if holds(curve.at(threshold)) else None
+
+    def _thorough(self, scored: Scored, floor: float, risk: float) -> float | None:
+        curve, clumping = scored
+        worth, corners = self.scale * (curve.positives / clumping.positives if clumping else 1), curve.corners
         passed = _chance_of_at_least(corners.tp * worth, corners.fn * worth, floor) <= risk
-        return self.curve.tidy(corners.threshold[passed][-1]) if passed.any() else None
+        return curve.tidy(corners.threshold[passed][-1]) if passed.any() else None
 
 
 def _chance_of_at_least(hits: Values, misses: Values, rate: float) -> Values:
@@ -162,4 +167,4 @@ def certify_threshold(
         if len(codes) != len(event):
             raise InputError("The groups and the labels differ in length. Give one of each a row.")
         clumping = Clumping.of(codes, event, np.asarray(scores, dtype=float))
-    return Evidence(curve, confidence, clumping).threshold(*asked.popitem())
+    return Evidence(Scored(curve, clumping), confidence).threshold(*asked.popitem())

@@ -134,6 +134,19 @@ class ThresholdCurve:
         return float(share(np.nansum(-np.diff(corners.tp, append=0) * corners.precision), self.positives))
 
     @property
+    def gini(self) -> float:
+        return 2 * self.roc_auc - 1
+
+    @cached_property
+    def ks(self) -> float:
+        """The Kolmogorov-Smirnov statistic: the most by which recall exceeds the false-positive rate."""
+        return (
+            float(np.max(self.corners.recall - self.corners.false_positive_rate, initial=0))
+            if self.positives
+            else np.nan
+        )
+
+    @property
     def above_all(self) -> float:
         """A short threshold that flags nothing."""
         top = float(self.rows.scores[-1])

@@ -7,7 +7,7 @@ from scipy.special import logit
 
 from linearlab.findings import InputError, counted
 from linearlab.model.decision import Decision, Policy, SavedCurve
-from linearlab.thresholds.certify import Clumping, Evidence
+from linearlab.thresholds.certify import Clumping, Evidence, Scored
 from linearlab.thresholds.curve import Tally, ThresholdCurve
 from linearlab.thresholds.metrics import Point, Values
 
@@ -52,10 +52,11 @@ def apply_rule(
     policy: Policy,
     amounts: Tally | None = None,
     clumping: Clumping | None = None,
-    refit: Evidence | None = None,
+    refit: Scored | None = None,
 ) -> Choice:
-    """`clumping` and `refit` are those of `Evidence`, and matter only to a certified rule."""
+    """A budget, floor or cap must also hold on `refit`, the saved model's own scores, if those are given."""
     corners, target = curve.corners, policy.target or 0.0
+    curves = [curve, refit.curve] if refit else [curve]
     match policy.rule:
         case "manual":
             if curve.is_probability and not 0 <= target <= max(1, curve.above_all):
@@ -65,7 +66,7 @@ def apply_rule(
             best = corners.threshold[np.argmax(corners.f_beta(policy.beta))]
             return Choice(curve.tidy(best), f"The best F{policy.beta:g} on the held-out rows.")
         case "alerts":
-            threshold = curve.lowest_where(lambda point: point.alerts <= target)
+            threshold = max(each.lowest_where(lambda point: point.alerts <= target) for each in curves)
             return Choice(threshold, f"At most {counted(target, 'alert')} in {counted(curve.rows.total, 'row')}.")
         case "odds":
             if not curve.is_probability:
@@ -81,8 +82,8 @@ def apply_rule(
             reason = f"The least cost when a miss costs {miss} and a false alarm {policy.alarm_cost:,g}."
             return Choice(float(best) if best == curve.above_all else curve.tidy(best), reason)
     if policy.certify:
-        return _certified(Evidence(curve, policy.confidence, clumping, refit), policy.rule, target)
-    return _read_off(curve, policy.rule, target)
+        return _certified(Evidence(Scored(curve, clumping), policy.confidence, refit), policy.rule, target)
+    return _read_off(curves, policy.rule, target)
 
 
 def decide(saved: SavedCurve, policy: Policy, refit: SavedCurve | None = None) -> Decision:
@@ -99,27 +100,31 @@ def decide(saved: SavedCurve, policy: Policy, refit: SavedCurve | None = None) -
         moved = SavedCurve(thresholds=thresholds.tolist(), tp=tp, fp=fp)
         return ThresholdCurve.from_saved(moved).at_prevalence(policy.prevalence)
 
-    curve, own = shifted(saved), Evidence(shifted(refit), policy.confidence) if refit else None
+    curve, own = shifted(saved), Scored(shifted(refit)) if refit else None
     return apply_rule(curve, policy, refit=own).decision(curve, policy, adjustment)
 
 
-def _read_off(curve: ThresholdCurve, rule: str, target: float) -> Choice:
-    goal, corners = _GOALS[rule].format(percent(target)), curve.corners
+def _read_off(curves: list[ThresholdCurve], rule: str, target: float) -> Choice:
+    goal, corners = _GOALS[rule].format(percent(target)), curves[0].corners
     reason = f"Read off the curve at {goal}. Not certified: on new rows it misses about half the time."
     if rule == "false_positive_rate":
-        return Choice(curve.lowest_where(lambda point: point.false_positive_rate <= target), reason)
+        return Choice(max(each.lowest_where(lambda at: at.false_positive_rate <= target) for each in curves), reason)
     if rule == "recall":
-        return Choice(curve.tidy(corners.threshold[corners.recall >= target][-1]), reason)
-    if (met := corners.precision >= target).any():
-        return Choice(curve.tidy(corners.threshold[met][0]), reason)
-    return Choice(None, f"No threshold reaches {goal}. The highest is {np.nanmax(corners.precision):.1%}.")
+        return Choice(
+            min(each.tidy(each.corners.threshold[each.corners.recall >= target][-1]) for each in curves), reason
+        )
+    precision = np.min([each.at(corners.threshold).precision for each in curves], axis=0)
+    for corner in corners.threshold[precision >= target]:
+        if curves[-1].at(threshold := curves[0].tidy(corner)).precision >= target:
+            return Choice(threshold, reason)
+    return Choice(None, f"No threshold reaches {goal}. The highest is {np.nan_to_num(precision).max():.1%}.")
 
 
 def _certified(evidence: Evidence, rule: str, target: float) -> Choice:
     goal, sure = _GOALS[rule].format(percent(target)), f"{percent(evidence.confidence)} confidence"
     if (threshold := evidence.threshold(rule, target)) is not None:
-        is_shifted = rule == "precision" and evidence.curve.mix != (1, 1)
-        rows = f"new rows with {percent(evidence.curve.prevalence)} positives" if is_shifted else "new rows"
+        is_shifted = rule == "precision" and evidence.held.curve.mix != (1, 1)
+        rows = f"new rows with {percent(evidence.held.curve.prevalence)} positives" if is_shifted else "new rows"
         guarantee = f"Certified: {goal} on {rows}, with {sure}. {NOT_COVERED}"
         return Choice(threshold, f"Chosen to keep {goal}.", guarantee)
     sentences = [f"These rows cannot certify {goal} with {sure}."]
@@ -128,7 +133,7 @@ def _certified(evidence: Evidence, rule: str, target: float) -> Choice:
     if (scale := evidence.scale_needed(rule, target)) is None:
         sentences.append("More rows are unlikely to help: it takes a better model.")
     else:
-        curve = evidence.curve
+        curve = evidence.held.curve
         have, noun = (curve.negatives, "negative") if rule == "false_positive_rate" else (curve.positives, "positive")
         more = float(f"{np.ceil(have * (scale - 1)):.2g}")
         sentences.append(

@@ -8,9 +8,9 @@ from scipy.special import expit, logit
 
 from linearlab.findings import InputError, counted
 from linearlab.kernel.rows import Array
-from linearlab.model.decision import Decision, Policy
+from linearlab.model.decision import CERTIFIABLE_RULES, Decision, Policy
 from linearlab.thresholds.calibration import Calibration, calibration, log_odds, platt
-from linearlab.thresholds.certify import Clumping, Evidence
+from linearlab.thresholds.certify import Clumping, Scored
 from linearlab.thresholds.curve import Tally, ThresholdCurve, threshold_curve
 from linearlab.thresholds.rules import Choice, apply_rule
 from linearlab.validation.held_out import HeldOut, column_of
@@ -40,6 +40,11 @@ class Study:
 
     @cached_property
     def scores(self) -> Array:
+        """What a threshold is applied to: a model's adjusted probabilities, or a column as it stands."""
+        return self.adjusted if self.held.fit else self.held.scores
+
+    @cached_property
+    def adjusted(self) -> Array:
         if self.is_probability:
             return self.adjustment.adjust(self.held.scores)
         if self.policy.recalibrate:
@@ -49,6 +54,13 @@ class Study:
     @cached_property
     def curve(self) -> ThresholdCurve:
         curve = threshold_curve(self.held.event, self.scores, frequency=self.held.counts)
+        return curve.at_prevalence(self.policy.prevalence)
+
+    @cached_property
+    def adjusted_curve(self) -> ThresholdCurve:
+        if self.adjusted is self.scores:
+            return self.curve
+        curve = threshold_curve(self.held.event, self.adjusted, frequency=self.held.counts)
         return curve.at_prevalence(self.policy.prevalence)
 
     @cached_property
@@ -70,8 +82,8 @@ class Study:
     @cached_property
     def calibration(self) -> Calibration:
         """A recalibration is judged on rows that it was not fitted to: each half is mapped by the other's line."""
-        held, scores = self.held, self.scores
-        if not self.curve.is_probability:
+        held, scores = self.held, self.adjusted
+        if not self.adjusted_curve.is_probability:
             raise InputError("These scores are not probabilities. Recalibrate them to get some.")
         if self.policy.recalibrate:
             scores = np.empty(len(scores))
@@ -96,21 +108,36 @@ class Study:
         return None if held.groups is None else Clumping.of(held.groups, held.event, scores, held.counts)
 
     @cached_property
-    def _refit(self) -> Evidence | None:
+    def refit(self) -> Scored | None:
+        """The saved model's own scores of the rows, where the held-out ones are from other fits."""
         held = self.held
         if held.refit_scores is None:
             return None
         # Tied rows can differ in the last digit, here and in `predict`, so each row counts at its worse side.
         scores = self.adjustment.adjust(held.refit_scores()) * np.where(held.event, 1 - _ROUNDING, 1 + _ROUNDING)
-        curve = threshold_curve(held.event, scores, frequency=held.counts)
-        return Evidence(curve, self.policy.confidence, self._clumping_of(scores))
+        return Scored(threshold_curve(held.event, scores, frequency=held.counts), self._clumping_of(scores))
+
+    @cached_property
+    def is_tied(self) -> bool:
+        """Whether most rows share their score under the saved model, so that the folds split what it cannot."""
+        if self.refit is None:
+            return False
+        rows = self.refit.curve.rows
+        return bool(np.count_nonzero(np.diff(rows.scores) > 4 * _ROUNDING * rows.scores[1:]) < rows.total / 2)
 
     def choice(self, policy: Policy) -> Choice:
+        if policy.rule == "odds" and self.adjusted is not self.scores:
+            choice = apply_rule(self.adjusted_curve, policy)
+            return replace(choice, threshold=self.threshold_for(self.adjusted >= choice.threshold))
+        if policy.is_certified:
+            return apply_rule(self.curve, policy, None, self._clumping, self.refit)
+        has_limit = policy.rule in (*CERTIFIABLE_RULES, "alerts")
         amounts = self.amounts if policy.rule == "cost" else None
-        if not policy.is_certified:
-            return apply_rule(self.curve, policy, amounts)
-        refit = self._refit and replace(self._refit, confidence=policy.confidence)
-        return apply_rule(self.curve, policy, amounts, self._clumping, refit)
+        return apply_rule(self.curve, policy, amounts, refit=self.refit if has_limit and self.is_tied else None)
+
+    def threshold_for(self, is_flagged: Array) -> float:
+        """The threshold that flags the same rows as one on another scale does."""
+        return self.curve.tidy(self.scores[is_flagged].min()) if is_flagged.any() else self.curve.above_all
 
     def decision(self, policy: Policy) -> Decision:
         return self.choice(policy).decision(self.curve, policy, self.adjustment)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from linearlab.design.editing import without
+from linearlab.design.folds import FEWEST_OF_A_CLASS, Folds, can_train, make_folds
 from linearlab.design.problem import Problem, prepare
 from linearlab.design.request import read_request
 from linearlab.design.response import Response
@@ -17,17 +18,16 @@ from linearlab.fitting.estimation import estimate, linear_predictors
 from linearlab.kernel.rows import Array, Rows
 from linearlab.kernel.threads import one_blas_thread
 from linearlab.model.decision import Policy
+from linearlab.model.new_data import Data
 from linearlab.models import kind_of_model
 from linearlab.preparation import Table, as_table
-from linearlab.saved import Data
 from linearlab.spec import Spec
-from linearlab.validation.folds import Folds, make_folds
-from linearlab.validation.refits import Progress, fold_probabilities
+from linearlab.validation.refits import Progress, held_out_means
 
 
 @dataclass(frozen=True, eq=False)
 class HeldOut:
-    """An entry for each scored row or piece of a counted row. `fit` is their model; own scores have none."""
+    """An entry for each scored row or piece of a counted row. Scores that come ready have no `fit`."""
 
     table: Table = field(repr=False)
     response: Response
@@ -45,6 +45,13 @@ class HeldOut:
     sign: int = 1
     # Where the scores are from folds, works out those that `fit` itself gives the same rows.
     refit_scores: Callable[[], Array] | None = None
+
+    def only(self, kept: Array) -> "HeldOut":
+        if kept.all():
+            return self
+        entries = {name: getattr(self, name) for name in ("positions", "event", "scores", "counts", "groups")}
+        taken = {name: values[kept] for name, values in entries.items() if values is not None}
+        return replace(self, **taken, refit_scores=None)
 
 
 @one_blas_thread()
@@ -70,8 +77,8 @@ def out_of_fold(
         problem.spec.rebalance or problem.spec.method or kind_of_model(problem.spec.model).is_closed_form
     )
     probability, fold = np.full((2, len(table.frame)), np.nan)
-    rows = problem.positions[split.dealt.origin]
-    probability[rows] = fold_probabilities(problem, split, estimate(problem) if is_warm_start_useful else None)
+    rows = problem.positions[split.origin]
+    probability[rows] = held_out_means(problem, split, estimate(problem) if is_warm_start_useful else None)[0]
     fold[rows] = split.number + 1 - split.scored[0]
     fold[np.isnan(probability)] = np.nan
     index = data.index if isinstance(data, pd.DataFrame) else table.frame.index
@@ -82,15 +89,15 @@ def out_of_fold(
 def held_out(fit: Fit, policy: Policy, progress: Progress = lambda done: None) -> HeldOut:
     table, problem = fit.table, fit.problem
     split = folds_of(table, problem, policy)
-    rows = split.dealt.rows
+    rows = split.rows
     if policy.frozen:
         fit = fit_problem(table, _training_problem(table, problem, split))
         is_held = split.number == split.scored[0]
-        scores = np.where(is_held, _probabilities(fit, rows), np.nan)
+        scores = np.where(is_held, probabilities_of(fit, rows), np.nan)
     else:
-        scores = fold_probabilities(problem, split, fit.estimate, progress)
+        scores = held_out_means(problem, split, fit.estimate, progress)[0]
     scored = np.flatnonzero(~np.isnan(scores))
-    positions = problem.positions[split.dealt.origin][scored]
+    positions = problem.positions[split.origin][scored]
     return HeldOut(
         table,
         problem.response,
@@ -98,22 +105,22 @@ def held_out(fit: Fit, policy: Policy, progress: Progress = lambda done: None) -
         rows.y[scored] == 1,
         scores[scored],
         None if rows.frequency is None else rows.frequency[scored].astype(np.int64),
-        _group_codes(table, policy, positions),
+        group_codes(table, policy.group, positions),
         fit,
         _scheme(policy, split),
-        split.findings,
-        refit_scores=None if policy.frozen else lambda: _probabilities(fit, rows)[scored],
+        _fewer_folds(policy, split),
+        refit_scores=None if policy.frozen else lambda: probabilities_of(fit, rows)[scored],
     )
 
 
-def _probabilities(fit: Fit, rows: Rows) -> Array:
+def probabilities_of(fit: Fit, rows: Rows) -> Array:
     return fit.equation.mean(linear_predictors(fit.estimate, rows))[0]
 
 
 def own_scores(table: Table, spec: Spec, sign: int = 1) -> HeldOut:
     """The Spec's one predictor, a column of numbers, taken as the score."""
     problem = prepare(table, spec)
-    _require_two_classes(problem)
+    require_two_classes(problem.response)
     ((name, scores),) = problem.rows.numbers.items()
     scored = table, problem.response, problem.positions, problem.rows.y == 1, sign * scores
     return HeldOut(*scored, findings=problem.findings, score_name=name, sign=sign)
@@ -128,13 +135,33 @@ def without_group(table: Table, spec: Spec, group: str | None) -> Spec:
 
 
 def folds_of(table: Table, problem: Problem, policy: Policy) -> Folds:
-    _require_two_classes(problem)
+    require_two_classes(problem.response)
     if policy.group in problem.encoding.predictors:
         raise InputError(f"'{policy.group}' keeps rows together, so it cannot also be a predictor. Leave it out.")
-    group, time = (
-        None if name is None else column_of(table, name).iloc[problem.positions] for name in (policy.group, policy.time)
+    rows, positions = problem.rows, problem.positions
+    if (rare := np.bincount(rows.y, rows.counts).min()) < 2 * FEWEST_OF_A_CLASS:
+        raise InputError(
+            f"The rarer class has only {counted(rare, 'row')}, too few to both train and test on. "
+            f"It takes at least {2 * FEWEST_OF_A_CLASS}: add rows, or choose another response."
+        )
+    groups = group_codes(table, policy.group, positions)
+    time = None if policy.time is None else column_of(table, policy.time).iloc[positions]
+    folds = make_folds(rows, policy.folds, groups=groups, time=time, frozen=policy.frozen)
+    if groups is not None and not (groups.any() and all(can_train(rows, folds.training(k)) for k in folds.scored)):
+        raise InputError(
+            f"Nearly all rows of one class share a value of '{policy.group}', so holding that group out leaves "
+            "nothing to learn from. Group by a finer column, or use stratified folds."
+        )
+    return folds
+
+
+def _fewer_folds(policy: Policy, split: Folds) -> tuple[Finding, ...]:
+    if policy.frozen or len(split.scored) == policy.folds:
+        return ()
+    message = (
+        f"There are {counted(len(split.scored), 'fold')} instead of {policy.folds}: the rarer class cannot fill more."
     )
-    return make_folds(problem.rows, policy.folds, group=group, time=time, frozen=policy.frozen)
+    return (Finding("fewer_folds", "info", message),)
 
 
 def column_of(table: Table, name: str) -> pd.Series:
@@ -148,8 +175,8 @@ def column_of(table: Table, name: str) -> pd.Series:
 def _training_problem(table: Table, problem: Problem, split: Folds) -> Problem:
     index = np.flatnonzero(split.training(split.scored[0]))
     used = np.zeros(len(table.frame), bool)
-    used[problem.positions[split.dealt.origin][index]] = True
-    training = split.dealt.rows.take(index)
+    used[problem.positions[split.origin][index]] = True
+    training = split.rows.take(index)
     size = training.counts.sum()
     message = (
         f"The model is trained on {counted(size, 'row')} and frozen; "
@@ -159,14 +186,11 @@ def _training_problem(table: Table, problem: Problem, split: Folds) -> Problem:
     return replace(problem.trained_on(training), used=used, findings=findings)
 
 
-def _group_codes(table: Table, policy: Policy, positions: Array) -> Array | None:
-    if policy.group is None:
-        return None
-    return pd.factorize(column_of(table, policy.group).iloc[positions], use_na_sentinel=False)[0]
+def group_codes(table: Table, group: str | None, positions: Array) -> Array | None:
+    return None if group is None else pd.factorize(column_of(table, group).iloc[positions], use_na_sentinel=False)[0]
 
 
-def _require_two_classes(problem: Problem) -> None:
-    response = problem.response
+def require_two_classes(response: Response) -> None:
     if not response.classes:
         raise InputError("A threshold needs one two-class label a row. Use logistic regression or LDA, with no trials.")
     if not response.is_binary:

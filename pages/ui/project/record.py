@@ -5,11 +5,12 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, FiniteFloat, PositiveInt, StringConstraints, model_validator
 
 from linearlab.model.decision import Policy
+from linearlab.options import Period
 from linearlab.preparation import Filter, Preparation
 from linearlab.spec import Label, Record, Spec, SpecFields
 from pages.ui.examples import Example, default_example, example_named
 
-FORMAT = 1
+FORMAT = 2
 MOST_PINS = 6
 
 PAGE_NAMES = {"regression": "Regression", "logistic": "Logistic", "glm": "GLM", "lda": "LDA", "imbalance": "Imbalance"}
@@ -78,16 +79,28 @@ class OwnScore(Part):
     signs: dict[str, Literal[1, -1]] = {}
 
 
+class Segmenting(Part):
+    """With no `column`, the page takes the first that suits."""
+
+    column: str | None = None
+    period: Period | None = None
+
+
 class Workbench(Part):
-    """The Imbalance page. `policy` lacks the group, time and target, which are remembered for each choice apart."""
+    """The Imbalance page. `policy` lacks the group, time, test and target, which are kept for each choice apart."""
 
     source: Literal["column", "saved"] | None = None
     own_score: OwnScore | None = None
     policy: Policy = Policy()
     rule: Literal["f_beta", "precision", "recall", "false_positive_rate", "alerts", "odds", "cost"] = "f_beta"
     targets: dict[str, FiniteFloat] = {}
-    split: Literal["group", "time"] | None = None
+    split: Literal["group", "time", "test"] | None = None
     splitters: dict[Literal["group", "time"], str] = {}
+    test: File | None = None
+    segmenting: Segmenting = Segmenting()
+    # Columns of scores to compare, and what the compared thresholds have in common.
+    rivals: tuple[str, ...] = ()
+    match: Literal["alerts", "recall", "threshold"] = "alerts"
     compared_ratio: FiniteFloat = Field(1.0, gt=0)
     # By the units that they are in: the event, and for the visitor's own scores also the column and its sign.
     marks: dict[str, Marks] = {}
@@ -134,6 +147,9 @@ class Scoring(Part):
     choice: Page | Literal["loaded"] | None = None
     model: File | None = None
     marks: Marks = Marks()
+    # The thresholds of the pages' two-class models, by page and event. Imbalance keeps its own.
+    page_marks: dict[str, Marks] = {}
+    segmenting: Segmenting = Segmenting()
     file: File | None = None
     reading: Preparation = Preparation()
 
@@ -173,7 +189,12 @@ class Project(Part):
     @property
     def files(self) -> set[File]:
         works = [*self.sheets.values(), *self.examples.values()]
-        return {work.file for work in works} | {file for file in (self.scoring.model, self.scoring.file) if file}
+        files = [
+            self.scoring.model,
+            self.scoring.file,
+            *(f for work in works for f in (work.file, work.workbench.test)),
+        ]
+        return {file for file in files if file}
 
     def work(self, page: str) -> Work:
         """The work that a page shows."""

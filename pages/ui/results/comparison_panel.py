@@ -1,21 +1,16 @@
 """The Compare tab: pinned fits beside the present one, and the GLM families beside each other."""
 
-from string import ascii_uppercase
-
 import pandas as pd
 import streamlit as st
 
-from linearlab.findings import InputError, counted
+from linearlab.comparison.fits import are_comparable, compare, compare_families
+from linearlab.findings import counted
 from linearlab.fitting import Fit
-from linearlab.fitting.comparison import are_comparable, compare, compare_families
 from linearlab.presentation import wording
 from linearlab.registry import traits_of
-from linearlab.spec import Spec
-from pages.ui.form.draft import page_of
-from pages.ui.form.state import fitted, restore_form
-from pages.ui.project.record import MOST_PINS
-from pages.ui.project.session import about, edit, project
-from pages.ui.text import explained_errors, literal, message, show_table
+from pages.ui.project.session import about
+from pages.ui.results.pins import offer_pin, pins_of, refitted, show_pin
+from pages.ui.text import explained_errors, literal, show_table
 
 _TIE = 1.005
 _HEADINGS = {
@@ -25,6 +20,8 @@ _HEADINGS = {
     "mae": "Held-out MAE",
     "log_loss": "Held-out log loss",
     "brier": "Held-out Brier score",
+    "roc_auc": "ROC area",
+    "average_precision": "Average precision",
     "aic": "AIC",
     "dispersion": "Pearson dispersion",
 }
@@ -32,37 +29,18 @@ _FORMATS = {"AIC": "{:,.1f}", "Rows": "{:,}"}
 
 
 def comparison_panel(page: str, fit: Fit) -> None:
-    # Pins belong to the table, not the page, so that a linear fit can be set beside a GLM.
-    pins = project().work(page).pins
-    is_full = len(pins) >= MOST_PINS
-    help = f"At most {MOST_PINS} fits can be pinned. Remove one first." if is_full else None
-    # It stays enabled for a pinned fit, as the click may also be what enters a newly typed formula.
-    if st.button("Pin this fit", disabled=is_full, help=help, icon=":material/push_pin:") and fit.spec not in pins:
-        _set_pins(page, "Pin a fit", (*pins, fit.spec))
-    pinned = [_refitted(fit, spec) for spec in pins]
+    offer_pin(page, fit.spec)
+    pins = pins_of(page)
+    pinned = {letter: fit if spec == fit.spec else refitted(fit.table, spec) for letter, spec in pins.items()}
     compared = {
-        letter: other
-        for letter, other in zip(ascii_uppercase, pinned, strict=False)
-        if isinstance(other, Fit) and are_comparable(fit, other)
+        letter: other for letter, other in pinned.items() if isinstance(other, Fit) and are_comparable(fit, other)
     }
-    compared |= {} if fit.spec in pins else {"Current": fit}
+    compared |= {} if fit.spec in pins.values() else {"Current": fit}
     with explained_errors():
         _show_comparison(fit, list(compared), list(compared.values()))
-    for number, other in enumerate(pinned):
-        _pin(page, fit, other, number, pins)
-
-
-def _refitted(fit: Fit, spec: Spec) -> Fit | str:
-    """The pin's fit to today's table, or why it has none."""
-    try:
-        return fit if spec == fit.spec else fitted(fit.table, spec)
-    except InputError as error:
-        return str(error)
-
-
-def _set_pins(page: str, step: str, pins: tuple[Spec, ...]) -> None:
-    edit(step, lambda now: now.with_work(now.work(page).changed(pins=pins)))
-    st.rerun()
+    for letter, other in pinned.items():
+        left_out = "" if letter in compared else "it has another response, event or weights."
+        show_pin(page, letter, other, pins[letter] == fit.spec, left_out)
 
 
 def _show_comparison(fit: Fit, names: list[str], fits: list[Fit]) -> None:
@@ -72,8 +50,7 @@ def _show_comparison(fit: Fit, names: list[str], fits: list[Fit]) -> None:
         st.markdown("Pin this fit, then change the model to see the two side by side.")
     else:
         st.markdown(_verdict(table, names))
-    shown = table[[name for name in _HEADINGS if name in table]].rename(columns=_HEADINGS).dropna(axis=1, how="all")
-    show_table(shown.set_axis(pd.Index(names, name="Fit")), _FORMATS)
+    show_table(_shown(table).set_axis(pd.Index(names, name="Fit")), _FORMATS)
     for name, row in zip(names, table.to_dict("records"), strict=True):
         if isinstance(row.get("test"), str):
             st.markdown(
@@ -85,8 +62,14 @@ def _show_comparison(fit: Fit, names: list[str], fits: list[Fit]) -> None:
         st.caption(f"The fits lost different rows, so all were refitted on the {table['n'].iloc[0]:,} that they share.")
 
 
+def _shown(table: pd.DataFrame) -> pd.DataFrame:
+    """For trials, RMSE and MAE only restate the Brier score."""
+    names = [name for name in _HEADINGS if name in table and not ("brier" in table and name in ("rmse", "mae"))]
+    return table[names].rename(columns=_HEADINGS).dropna(axis=1, how="all")
+
+
 def _verdict(table: pd.DataFrame, names: list[str]) -> str:
-    errors, parts = table.get("rmse", table.get("log_loss", pd.Series())).dropna(), []
+    errors, parts = table.get("log_loss", table.get("rmse", pd.Series())).dropna(), []
     if len(errors) > 1:
         is_tie = errors.max() < _TIE * errors.min()
         parts.append(
@@ -99,35 +82,15 @@ def _verdict(table: pd.DataFrame, names: list[str]) -> str:
     return " ".join(parts)
 
 
-def _pin(page: str, fit: Fit, pinned: Fit | str, number: int, pins: tuple[Spec, ...]) -> None:
-    spec, letter = pins[number], ascii_uppercase[number]
-    details = [f"Event: {spec.positive}"] * (spec.positive is not None) + wording.settings(spec)
-    details += [f"Reference of {column}: {level}" for column, level in spec.reference.items()]
-    lines = [literal(spec.formula), f":small[{literal(' · '.join(details))}]" if details else ""]
-    if isinstance(pinned, str):
-        lines = [f"**{letter}** · No longer fits", *lines, f":orange[{message(pinned)} Open it to mend it.]"]
-    else:
-        lines.insert(0, f"**{letter}** · {literal(wording.model_title(pinned.model))}")
-        lines += [":gray[Not compared: it has another response, event or weights.]"] * (not are_comparable(fit, pinned))
-    with st.container(horizontal=True, vertical_alignment="center", border=True):
-        st.markdown("  \n".join(filter(None, lines)), width="stretch")
-        if st.button("Open", key=f"open-pin-{number}", disabled=spec == fit.spec):
-            restore_form(page, home := page_of(spec), spec, f"Open pin {letter}")
-            st.rerun() if home == page else st.switch_page(f"pages/{home}.py")
-        if st.button("Remove", key=f"remove-pin-{number}"):
-            _set_pins(page, f"Remove pin {letter}", pins[:number] + pins[number + 1 :])
-
-
 def families_panel(fit: Fit) -> None:
     table = about(fit, "families", lambda: compare_families(fit), "Fitting each family…").rename(
         index=lambda name: traits_of(name).label
     )
     if len(table) > 1:
         st.markdown(_verdict(table.reset_index(), list(table.index)))
-    shown = table.drop(columns=["n", "coefficients"]).rename(columns=_HEADINGS).dropna(axis=1, how="all")
-    show_table(shown.rename_axis("Family"), _FORMATS)
+    show_table(_shown(table.drop(columns=["n", "coefficients"])).rename_axis("Family"), _FORMATS)
     st.caption(
         f"The same terms on the same {counted(fit.statistics['n'], 'row')}, cross-validated in five folds. "
-        "Lower is better. AIC is empty where a family has no likelihood, or one of another kind. "
+        "Lower errors are better. AIC is empty where a family has no likelihood, or one of another kind. "
         "Families often predict alike yet give different intervals: a Poisson's dispersion should be near 1."
     )

@@ -3,9 +3,9 @@
 import pandas as pd
 import streamlit as st
 
+from linearlab.comparison.fits import crude_coefficients
 from linearlab.figures.estimates import effect_plot, forest, partner, strongest
 from linearlab.fitting import Fit
-from linearlab.fitting.comparison import crude_coefficients
 from linearlab.presentation import wording
 from linearlab.presentation.tables import crude_and_adjusted, rounded_table, rounded_tests
 from linearlab.saved import Model

@@ -6,9 +6,9 @@ import streamlit as st
 from linearlab.figures.discriminant import beside_pca, confusion_chart, loadings_chart, projection
 from linearlab.findings import counted
 from linearlab.fitting import Fit
-from linearlab.fitting.confusion import held_out_confusion
 from linearlab.inference.discrimination import Discrimination
 from linearlab.presentation.wording import number, p_phrase
+from linearlab.validation.confusion import held_out_confusion
 from pages.ui.charts import show
 from pages.ui.project.session import about
 from pages.ui.results.summary import show_statsmodels_summary

@@ -1,8 +1,9 @@
 """The models that the Score page can use. A page's model is worked out from the Project, so it is never out of date."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 from linearlab.findings import InputError
 from linearlab.fitting import fit_spec
@@ -10,11 +11,13 @@ from linearlab.preparation import reread
 from linearlab.saved import Model
 from pages.ui.examples import PENGUINS
 from pages.ui.form.state import fitted, form_of, resolved
-from pages.ui.project.record import PAGE_NAMES
-from pages.ui.project.session import project
+from pages.ui.project.record import PAGE_NAMES, Marks, Project
+from pages.ui.project.session import edit, project
+from pages.ui.threshold_control import Steering
 from pages.ui.workbench.bench import Bench, model_bench
 from pages.ui.workbench.saved import Loaded, loaded_model
-from pages.ui.workbench.settings import settings_of
+from pages.ui.workbench.settings import settings_of, units_of
+from pages.ui.workbench.steered import Steered
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +29,14 @@ class Chosen:
     page: str | None = None
     bench: Bench | None = None
     loaded: Loaded | None = None
+    # Holds the threshold of any model but that of Imbalance.
+    steered: Steered | None = None
+
+    @property
+    def steering(self) -> Steering:
+        holder = self.bench or self.steered
+        assert holder is not None
+        return holder.steering
 
     @cached_property
     def digest(self) -> str:
@@ -45,7 +56,7 @@ def chosen_model(place: str | None) -> Chosen:
     if place is None:
         return _example()
     if place == "loaded" and (loaded := loaded_model()):
-        return Chosen(loaded.model, f"Loaded from {loaded.file.name}", loaded=loaded)
+        return Chosen(loaded.steered.model, f"Loaded from {loaded.file.name}", loaded=loaded, steered=loaded.steered)
     try:
         return _fitted_on(place)
     except InputError as error:
@@ -59,7 +70,19 @@ def _fitted_on(page: str) -> Chosen:
     origin = f"From {PAGE_NAMES[page]}, fitted to {fit.statistics['n']:,.0f} rows of {form.table.name}"
     if bench and bench.settings.source:
         origin += ". Imbalance now shows other scores than this model's, and those cannot be applied to a new file"
-    return Chosen(fit.model, origin, page, bench)
+    if bench or not fit.problem.response.is_binary:
+        return Chosen(fit.model, origin, page, bench)
+    name = f"{page}: {units_of(fit.problem.response)}"
+    steered = Steered(fit.model, project().scoring.page_marks.get(name, Marks()), partial(_store_marks, name))
+    return Chosen(steered.model, origin, page, steered=steered)
+
+
+def _store_marks(name: str, step: str, change: Callable[[Marks], Marks]) -> None:
+    def changed(now: Project) -> Project:
+        marks = now.scoring.page_marks | {name: change(now.scoring.page_marks.get(name, Marks()))}
+        return now.with_scoring(page_marks={key: found for key, found in marks.items() if found != Marks()})
+
+    edit(f"{step} on Score", changed)
 
 
 @cache

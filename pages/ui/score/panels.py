@@ -115,6 +115,9 @@ def drift_panel(scored: Scored) -> None:
             drift_chart(drifts[st.selectbox("Predictor", drifts, label_visibility="collapsed", **kept("drift-of"))]),
             "drift",
         )
+    for drift in drifts.values():
+        if drift.means:
+            st.caption(literal(f"'{drift.column}' has moved further than its bands show: {drift.largest_change}."))
 
 
 def realised_panel(scored: Scored) -> None:
@@ -134,6 +137,8 @@ def realised_panel(scored: Scored) -> None:
     if isinstance(summary.realised, Classes):
         classes = model.response.classes
         counts = pd.DataFrame(summary.realised.confusion.round().astype(int), classes, classes)
+        if model.response.is_binary:  # The event comes first, as in the threshold control.
+            counts = counts.iloc[::-1, ::-1]
         with st.container(width=560 if len(classes) < 4 else "stretch"):
             show(confusion_chart(counts), "confusion")
         if model.response.is_binary:

@@ -19,7 +19,7 @@ from pages.ui.workbench.settings import with_policy
 
 
 def offer_refit(loaded: Loaded) -> None:
-    model = loaded.model
+    model = loaded.steered.model
     spec, policy = model.spec, model.decision and model.decision.policy
     page = "imbalance" if policy and spec.traits.takes_threshold else page_of(spec)
     table = current_table(page)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import streamlit as st
@@ -18,7 +18,7 @@ from pages.ui.threshold_control.dial import Dial
 _SOURCES = {kind: (Path(__file__).parent / f"control.{kind}").read_text("utf-8") for kind in ("html", "css", "js")}
 _BY_HAND = "By hand"
 # Takes the name of a step, and what it does to the marks.
-StoreMarks = Callable[[str, Callable[[Marks], Marks]], object]
+StoreMarks = Callable[[str, Callable[[Marks], Marks]], None]
 
 
 @dataclass(frozen=True)
@@ -33,28 +33,39 @@ class Position:
     blank: Mark
 
 
+@dataclass(frozen=True)
+class Steering:
+    """A threshold that the visitor can move, whichever rows it is shown on."""
+
+    position: Position
+    policy: Policy
+    store: StoreMarks
+    rule_name: str
+
+
 def threshold_control(
     dial: Dial,
-    position: Position,
-    policy: Policy,
+    steering: Steering,
     key: str,
-    store: StoreMarks,
-    rule_name: str,
+    layout: Literal["full", "slider", "rivals"] = "full",
     amounts: Tally | None = None,
 ) -> str | None:
     """Draw the control, and give the confusion cell that was just clicked: "tp", "fp", "fn" or "tn"."""
+    position = steering.position
     choice = position.choice if position.choice and position.choice.threshold is not None else None
     extra = np.array([position.threshold, *(threshold for threshold, _ in position.pins)])
-    data = dial.data(policy, extra, amounts) | {
+    data = dial.data(steering.policy, extra, amounts) | {
+        "layout": layout,
+        "charts": {} if layout == "slider" else dial.charts,
         "threshold": position.threshold,
         "byHand": position.choice is None,
         "pins": [{"threshold": threshold, "name": _pin_name(pin, position)} for threshold, pin in position.pins],
         "answered": st.session_state.get(f"{key}-answered"),
-        "rule": choice and {"name": rule_name, "reason": choice.reason, "guarantee": choice.guarantee},
+        "rule": choice and {"name": steering.rule_name, "reason": choice.reason, "guarantee": choice.guarantee},
     }
     # Registered on each run, since the registry belongs to the running server and this module may outlive one.
     control = st.components.v2.component("threshold_control", **_SOURCES, isolate_styles=False)
-    take = partial(_take_report, key, dial.id, position, store)
+    take = partial(_take_report, key, dial.id, position, steering.store)
     return control(key=key, data=data, on_view_change=take, on_cell_change=lambda: None).get("cell")
 
 

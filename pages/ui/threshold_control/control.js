@@ -14,6 +14,10 @@ const PIN_COLUMNS = {
   threshold: "Threshold", tp: "Caught", fn: "Missed", fp: "False alarms", tn: "Passed",
   precision: "Precision", recall: "Recall", f1: "F1", cost: "Cost",
 };
+const RIVAL_COLUMNS = {
+  threshold: "Threshold", alerts: "Alerts", tp: "Caught", fn: "Missed",
+  precision: "Precision", recall: "Recall", false_positive_rate: "False-positive rate",
+};
 
 const whole = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 }).format;
 const compact = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 4 }).format;
@@ -34,6 +38,8 @@ function element(tag, properties, ...children) {
   made.append(...children);
   return made;
 }
+
+const row = (tag, cells) => element("tr", {}, ...cells.map((cell) => element(tag, {}, cell)));
 
 function loadPlotly(src) {
   window.linearlabPlotly ??= new Promise((resolve, onerror) => {
@@ -61,7 +67,6 @@ class Dial {
     for (const button of this.all("[data-cell]")) {
       button.onclick = () => this.setTriggerValue("cell", button.dataset.cell);
     }
-    this.charts = this.all("[data-chart]").map((figure) => new Chart(figure, this));
   }
 
   all(selector) {
@@ -76,6 +81,9 @@ class Dial {
       Object.assign(this, { view: { id, threshold, byHand, pins }, awaited: null });
     }
     Object.assign(this, { data, setStateValue, setTriggerValue });
+    this.root.dataset.layout = data.layout;
+    for (const figure of this.all("[data-chart]")) figure.hidden = !(figure.dataset.chart in data.charts);
+    this.charts ??= this.all("[data-chart]:not([hidden])").map((figure) => new Chart(figure, this));
     this.slider.max = data.stops.threshold.length - 1;
     for (const node of this.all("[data-word]")) node.textContent = node.title = data.words[node.dataset.word];
     this.root.querySelector(".dial-nothing").textContent = percent(data.flagNothing);
@@ -97,8 +105,10 @@ class Dial {
   // A value that is not a stop is counted by the server, so that nothing is ever interpolated.
   type(text) {
     const value = text.endsWith("%") ? Number(`${text.slice(0, -1).trim()}e-2`) : Number(text || NaN);
-    this.typed.setAttribute("aria-invalid", !Number.isFinite(value));
-    if (!Number.isFinite(value)) return this.say("", "Type a number, such as 0.25.");
+    const { isProbability, sign } = this.data;
+    const isValid = isProbability ? (value >= 0 && value <= 1) || this.stopOf(value * sign) >= 0 : Number.isFinite(value);
+    this.typed.setAttribute("aria-invalid", !isValid);
+    if (!isValid) return this.say("", `Type a number${isProbability ? " from 0 to 1, such as 0.25 or 25%" : ""}.`);
     this.move(value * this.data.sign);
     this.report();
   }
@@ -127,10 +137,10 @@ class Dial {
     else send();
   }
 
-  text(name, stop) {
-    const value = this.data.stops[name][stop];
+  text(name, stop, { stops, sign } = this.data) {
+    const value = stops?.[name][stop];
     if (value == null) return "–";
-    return name === "threshold" ? String(value * this.data.sign) : (FORMATS[name] ?? percent)(value);
+    return name === "threshold" ? String(value * sign) : (FORMATS[name] ?? percent)(value);
   }
 
   stopOf(threshold) {
@@ -157,6 +167,7 @@ class Dial {
     }
     this.shown = view.threshold;
     for (const node of this.all("[data-figure]")) node.textContent = this.text(node.dataset.figure, stop);
+    this.drawRivals(stop);
     const rule = view.byHand ? null : data.rule;
     if (rule?.guarantee) this.say(...rule.guarantee.split(/(?<=\.)(?= )/, 2));
     else this.say("", rule?.reason ?? `${view.byHand ? "Set by hand" : "The rule gives no threshold"}. ${HINT}`);
@@ -178,12 +189,21 @@ class Dial {
     this.root.querySelector(".dial-ticks").replaceChildren(...ticks);
   }
 
+  drawRivals(stop) {
+    const rows = (this.data.rivals ?? []).map((rival) => {
+      const name = element("span", {}, element("i", { style: `background: ${rival.colour}` }), rival.name);
+      const cells = Object.keys(RIVAL_COLUMNS).map((column) => this.text(column, stop, rival));
+      return row("td", [name, rival.stops ? cells[0] : "on another scale", ...cells.slice(1)]);
+    });
+    if (!rows.length) return;
+    this.root.querySelector(".dial-rivals table").replaceChildren(row("th", ["", ...Object.values(RIVAL_COLUMNS)]), ...rows);
+  }
+
   drawPins() {
     const { pins } = this.view;
     const holder = this.root.querySelector(".dial-pins");
     holder.hidden = !pins.length;
     if (!pins.length) return holder.firstChild.replaceChildren();
-    const row = (tag, cells) => element("tr", {}, ...cells.map((cell) => element(tag, {}, cell)));
     const figures = (stop) => Object.keys(PIN_COLUMNS).map((name) => this.text(name, stop));
     const pinned = pins.map((pin, index) => {
       const goTo = () => this.change({ threshold: pin.threshold, byHand: true });
@@ -241,16 +261,17 @@ class Chart {
     if (!xaxis) return;
     const { view, data } = this.dial;
     const pixel = (axis, value) => axis._offset + Math.max(0, Math.min(axis.l2p(value), axis._length));
-    const wanted = [
+    const wanted = data.rivals?.map((rival) => [view.threshold, MARKERS[this.name][0], "", rival]) ?? [
       ...MARKERS[this.name].map((columns) => [view.threshold, columns, ""]),
       ...view.pins.map((pin, index) => [pin.threshold, MARKERS[this.name][0], String(index + 1)]),
     ];
     while (this.marks.children.length > wanted.length) this.marks.lastChild.remove();
-    wanted.forEach(([threshold, [across, up], label], index) => {
+    wanted.forEach(([threshold, [across, up], label, { stops, colour = "" } = data], index) => {
       const className = `dial-mark dial-${label ? "flag" : up ? "dot" : "rule"}`;
       const { style } = this.marks.children[index] ?? this.marks.appendChild(element("div", { className }, label));
       const stop = this.dial.stopOf(threshold);
-      const [x, y] = [data.stops[across][stop], up ? data.stops[up][stop] : 0];
+      const [x, y] = [stops?.[across][stop], up ? stops?.[up][stop] : 0];
+      style.background = colour;
       style.visibility = x == null || y == null ? "hidden" : "";
       style.translate = `${pixel(xaxis, x ?? 0)}px ${up ? pixel(yaxis, y ?? 0) : yaxis._offset + (label ? 16 : 0)}px`;
       if (!up && !label) style.height = `${yaxis._length}px`;

@@ -1,35 +1,49 @@
 """What the Imbalance page is working on: held-out scores, their curve, and where the threshold stands."""
 
 import hashlib
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import streamlit as st
 
 from linearlab.findings import InputError
 from linearlab.fitting import Fit
 from linearlab.fitting.proposals import additive_formula
-from linearlab.model.decision import Policy
+from linearlab.model.decision import CERTIFIABLE_RULES, Policy
+from linearlab.model.new_data import NewData
 from linearlab.preparation import Table, kind_of
 from linearlab.spec import Spec
 from linearlab.thresholds.choose import settled, validated
-from linearlab.thresholds.curve import Tally
-from linearlab.thresholds.rules import Choice
+from linearlab.thresholds.rules import Choice, percent
 from linearlab.thresholds.study import Study
 from linearlab.validation.held_out import HeldOut, own_scores
 from linearlab.validation.refits import Progress
 from pages.ui.form.draft import Form
 from pages.ui.form.state import fitted, resolved
-from pages.ui.project.record import Mark, Marks, OwnScore, Workbench
-from pages.ui.project.session import remember
-from pages.ui.threshold_control import Position
-from pages.ui.threshold_control.dial import Dial
-from pages.ui.workbench.settings import policy_of, units_of
+from pages.ui.project.record import File, Mark, Marks, OwnScore, Workbench
+from pages.ui.project.session import remember, workspace
+from pages.ui.threshold_control import Position, Steering
+from pages.ui.workbench.judged import Judged, Key
+from pages.ui.workbench.settings import change_settings, policy_of, units_of, with_marks
 
 _MANY_ROWS = 50_000
-Key = tuple[Hashable, ...]
+RULES = {
+    "f_beta": "Best F-beta",
+    "precision": "Precision floor",
+    "recall": "Recall floor",
+    "false_positive_rate": "False-positive cap",
+    "alerts": "Alert budget",
+    "odds": "Observed odds",
+    "cost": "Least cost",
+}
+
+
+class TestFile(NamedTuple):
+    file: File
+    rows: NewData
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +55,7 @@ class Bench:
     fit: Fit | None
     # Names the held-out scores before any adjustment.
     scores_key: Key
+    test: TestFile | None = None
 
     @property
     def key(self) -> Key:
@@ -52,10 +67,14 @@ class Bench:
         return self._study(self.policy)
 
     @property
-    def dial(self) -> Dial:
-        held = self.held
-        names = (held.score_name, held.sign) if self.study.scores is held.scores else ("probability", 1)
-        return remember((*self.key, "dial"), lambda: Dial(self.study.curve, held.response, *names, has_rows=True))
+    def judged(self) -> Judged:
+        return Judged(self.study, self.key, self.steering)
+
+    @property
+    def steering(self) -> Steering:
+        policy = self.policy
+        name = RULES[policy.rule] + (f" {percent(policy.target or 0)}" if policy.rule in CERTIFIABLE_RULES else "")
+        return Steering(self.position, policy, partial(_store_marks, self.units), name)
 
     @property
     def units(self) -> str:
@@ -66,18 +85,12 @@ class Bench:
     def marks(self) -> Marks:
         return self.settings.marks.get(self.units, Marks())
 
-    @property
-    def amounts(self) -> Tally | None:
-        """None for a column that cannot price a miss, which the Least cost rule explains."""
-        with suppress(InputError):
-            return self.study.amounts
-        return None
-
     @cached_property
     def position(self) -> Position:
         policy, marks = self.policy, self.marks
         scores = hashlib.sha256(repr(self.scores_key).encode()).hexdigest()[:12]
-        blank = Mark(threshold=0, recalibrate=policy.recalibrate, prevalence=policy.prevalence, scores=scores)
+        recalibrate, prevalence = self._scale
+        blank = Mark(threshold=0, recalibrate=recalibrate, prevalence=prevalence, scores=scores)
         pins = tuple((self._placed(pin), pin) for pin in marks.pins)
         if marks.by_hand:
             return Position(self._placed(marks.by_hand), None, pins, blank)
@@ -103,21 +116,29 @@ class Bench:
         assert fit is not None
         return fit.with_decision(choice.decision(self.study.curve, policy, self.study.adjustment))
 
+    @property
+    def _scale(self) -> tuple[bool, float | None]:
+        """The adjustments behind the control's units. A column keeps its own units."""
+        return (self.policy.recalibrate, self.policy.prevalence) if self.fit else (False, None)
+
     def is_rescaled(self, mark: Mark) -> bool:
-        return (mark.recalibrate, mark.prevalence) != (self.policy.recalibrate, self.policy.prevalence)
+        return (mark.recalibrate, mark.prevalence) != self._scale
 
     def _placed(self, mark: Mark) -> float:
         """A threshold that was set under other adjustments moves with the scores, and so flags the same rows."""
         if self.is_rescaled(mark):
             with suppress(InputError):
                 then = self._study(self.policy.changed(recalibrate=mark.recalibrate, prevalence=mark.prevalence))
-                flagged, curve = self.study.scores[then.scores >= mark.threshold], self.study.curve
-                return curve.tidy(flagged.min()) if len(flagged) else curve.above_all
+                return self.study.threshold_for(then.adjusted >= mark.threshold)
         return mark.threshold
 
     def _study(self, policy: Policy) -> Study:
         key = (*self.scores_key, policy.recalibrate, policy.prevalence, policy.amount)
         return remember(key, lambda: Study(self.held, policy))
+
+
+def _store_marks(units: str, step: str, change: Callable[[Marks], Marks]) -> None:
+    change_settings(step, partial(with_marks, units), change)
 
 
 def group_of(settings: Workbench, form: Form) -> str | None:
@@ -126,18 +147,33 @@ def group_of(settings: Workbench, form: Form) -> str | None:
 
 
 def model_bench(settings: Workbench, form: Form) -> Bench:
-    if settings.split and settings.split not in settings.splitters:
+    test = _test_file(settings.test) if settings.split == "test" else None
+    if settings.split and not (test or settings.split in settings.splitters):
         raise InputError(f"No column is chosen as the {settings.split}. Choose one, or hold rows out at random.")
     group = group_of(settings, form)
     fit = fitted(form.table, resolved(form, group).spec)
     policy = settled(fit, policy_of(settings, form.table).changed(group=group))
+    return Bench(settings, policy, held_out_of(fit, policy, test), fit, _scores_key(fit, policy, test), test)
 
+
+def held_out_of(fit: Fit, policy: Policy, test: TestFile | None) -> HeldOut:
     def validate() -> HeldOut:
         with progress_bar(fit, "Scoring held-out rows") as progress:
-            return validated(fit, policy, progress)
+            return validated(fit, policy, test.rows if test else None, progress)
 
-    folds = (policy.folds, policy.group, policy.time, policy.frozen)
-    return _bench(settings, policy, (fit.table.digest, "held out", fit.spec.model_dump_json(), *folds), validate, fit)
+    return remember((*_scores_key(fit, policy, test), "scores"), validate, "Scoring held-out rows…")
+
+
+def _scores_key(fit: Fit, policy: Policy, test: TestFile | None) -> Key:
+    folds = (policy.group, test.file) if test else (policy.folds, policy.group, policy.time, policy.frozen)
+    return (fit.table.digest, "held out", fit.spec.model_dump_json(), *folds)
+
+
+def _test_file(file: File | None) -> TestFile:
+    if file is None:
+        raise InputError("There is no test file yet. On Imbalance, upload labelled rows that the model has not seen.")
+    rows = remember((file, "test"), lambda: NewData.of(workspace().content(file), name=file.name), "Reading…")
+    return TestFile(file, rows)
 
 
 def column_bench(settings: Workbench, own: OwnScore, table: Table) -> Bench:
@@ -149,11 +185,8 @@ def column_bench(settings: Workbench, own: OwnScore, table: Table) -> Bench:
     rising = remember(key, lambda: Study(own_scores(table, spec), Policy()))
     sign = own.signs.get(own.column, 1 if rising.curve.roc_auc >= 0.5 else -1)
     policy = policy_of(settings.changed(split=None), table)
-    return _bench(settings, policy, (*key, sign), lambda: own_scores(table, spec, sign), None)
-
-
-def _bench(settings: Workbench, policy: Policy, key: Key, scores: Callable[[], HeldOut], fit: Fit | None) -> Bench:
-    return Bench(settings, policy, remember((*key, "scores"), scores, "Scoring held-out rows…"), fit, key)
+    held = remember((*key, sign), lambda: own_scores(table, spec, sign))
+    return Bench(settings, policy, held, None, (*key, sign))
 
 
 @contextmanager

@@ -6,11 +6,12 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from linearlab.figures.calibration import calibration_chart, decision_curve, gain_intervals, overlaid_curves
+from linearlab.comparison.rebalancing import BASELINE, Comparison, compare_rebalancing
+from linearlab.figures.calibration import calibration_chart, decision_curve
+from linearlab.figures.comparisons import gain_intervals, overlaid_curves
 from linearlab.findings import InputError, counted
 from linearlab.presentation.wording import number
 from linearlab.spec import Spec
-from linearlab.thresholds.rebalancing import BASELINE, Comparison, compare_rebalancing
 from linearlab.thresholds.rules import percent
 from pages.ui.charts import show
 from pages.ui.controls import control
@@ -19,6 +20,7 @@ from pages.ui.printed import show_printed
 from pages.ui.project.session import remember
 from pages.ui.text import literal
 from pages.ui.workbench.bench import Bench, progress_bar
+from pages.ui.workbench.judged import Judged
 from pages.ui.workbench.settings import storing
 from pages.ui.workbench.sidebar import RATIO_LABEL, RATIO_OPTIONS
 
@@ -47,9 +49,12 @@ def rebalancing_panel(bench: Bench) -> None:
 
     def compare() -> Comparison:
         with progress_bar(fit, "Fitting each method on the same folds") as progress:
-            return compare_rebalancing(fit, policy, ratio, progress)
+            return compare_rebalancing(fit, policy, ratio, bench.test.rows if bench.test else None, progress)
 
-    folds, prices = (policy.folds, policy.group, policy.time), (policy.miss_cost, policy.alarm_cost)
+    folds, prices = (
+        (policy.folds, policy.group, policy.time, bench.test and bench.test.file),
+        (policy.miss_cost, policy.alarm_cost),
+    )
     key = (
         fit.table.digest,
         "rebalancing",
@@ -67,7 +72,7 @@ def rebalancing_panel(bench: Bench) -> None:
     with left:
         show(gain_intervals(comparison), "rebalancing-gain")
     with right:
-        show(overlaid_curves(comparison), "rebalancing-curves")
+        show(overlaid_curves(comparison.curves), "rebalancing-curves")
     flagged = bench.study.curve.at(bench.position.threshold).alerts / bench.study.curve.rows.total
     show_printed(_methods_table(comparison, max(round(flagged * comparison.curves[BASELINE].rows.total), 1)))
     st.caption(
@@ -104,10 +109,10 @@ def _methods_table(comparison: Comparison, alerts: int) -> pd.DataFrame:
     return pd.DataFrame(rows).T.rename_axis("Rebalancing")
 
 
-def calibration_panel(bench: Bench) -> None:
-    if not bench.study.curve.is_probability:
+def calibration_panel(judged: Judged) -> None:
+    if not judged.study.adjusted_curve.is_probability:
         raise InputError("These scores are not probabilities. Tick Recalibrate in the sidebar to turn them into some.")
-    found = remember((*bench.key, "calibration"), lambda: bench.study.calibration)
+    found = remember((*judged.key, "calibration"), lambda: judged.study.calibration)
     st.markdown(f"**{literal(found.verdict)}**")
     brier, loss, mean = st.columns(3)
     plain: dict[str, Any] = {"delta_color": "off", "delta_arrow": "off", "border": True}
@@ -121,7 +126,7 @@ def calibration_panel(bench: Bench) -> None:
         show(calibration_chart({"Model": found}), "calibration")
         st.caption("On the dashed line, a probability means what it says. Bars are exact 95% intervals.")
     with right:
-        show(decision_curve(bench.study.curve), "decision-curve")
+        show(decision_curve(judged.study.adjusted_curve), "decision-curve")
         st.caption("The decision curve: the model is worth using wherever its line is the highest.")
     bins = found.bins
     counts = {

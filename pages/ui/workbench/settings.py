@@ -24,7 +24,9 @@ def target_of(settings: Workbench, table: Table) -> float | None:
 
 
 def policy_of(settings: Workbench, table: Table) -> Policy:
-    split = {settings.split: settings.splitters.get(settings.split)} if settings.split else {}
+    split: dict[str, Any] = {role: column for role, column in settings.splitters.items() if role == settings.split}
+    if settings.split == "test" and settings.test:
+        split = {"test": settings.test.name, "frozen": False}
     return settings.policy.changed(rule=settings.rule, target=target_of(settings, table), **split)
 
 
@@ -41,10 +43,10 @@ def with_policy(settings: Workbench, policy: Policy, response: Response) -> Work
     splitters = {role: column for role in ("group", "time") if (column := getattr(policy, role))}
     return with_marks(units_of(response), settings, lambda marks: marks.changed(by_hand=by_hand)).changed(
         source=None,
-        policy=policy.changed(rule=None, target=None, group=None, time=None),
+        policy=policy.changed(rule=None, target=None, group=None, time=None, test=None),
         rule=settings.rule if by_hand else policy.rule,
         targets=settings.targets | ({} if by_hand or policy.target is None else {policy.rule: policy.target}),
-        split=next(iter(splitters), None),
+        split="test" if policy.test else next(iter(splitters), None),
         splitters=settings.splitters | splitters,
     )
 

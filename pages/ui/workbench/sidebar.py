@@ -6,17 +6,20 @@ from typing import Any
 
 import streamlit as st
 
+from linearlab.comparison.rebalancing import METHODS
 from linearlab.design.coding import spelt_as_in
 from linearlab.findings import InputError
 from linearlab.preparation import Table
-from linearlab.thresholds.rebalancing import METHODS
 from pages.ui.controls import choice, control
 from pages.ui.form.draft import Form
 from pages.ui.form.fields import Fields, setting
 from pages.ui.form.lookups import GOALS, levels_of, number_columns, sketches_of, usual_event
 from pages.ui.form.state import form_of
 from pages.ui.project.record import OwnScore, Workbench
-from pages.ui.project.session import current_table
+from pages.ui.project.session import act, current_table
+from pages.ui.project.workspace import Workspace
+from pages.ui.text import literal
+from pages.ui.uploads import uploader
 from pages.ui.workbench.settings import Change, as_percent, from_percent, policy_setting, storing
 
 RATIO_LABEL = "Common rows to each rare one"
@@ -27,7 +30,12 @@ RATIO_OPTIONS: dict[str, Any] = {
     "help": "1 balances the classes; 5 leaves five to one.",
 }
 _SOURCES = {None: "A model fitted here", "column": "My own score column", "saved": "A saved model"}
-_SPLITS = {None: "At random, stratified", "group": "By group", "time": "Forward in time"}
+_SPLITS = {
+    None: "At random, stratified",
+    "group": "By group",
+    "time": "Forward in time",
+    "test": "In a separate test file",
+}
 _SCORE_WORDS = ("score", "prob", "pred", "risk")
 
 
@@ -67,19 +75,34 @@ def choose_folds(settings: Workbench, form: Form) -> None:
     splits = _SPLITS | ({None: "By cluster"} if form.draft.cluster else {})
     help = "By group, when rows share a customer or patient. Forward in time, when the model will score later rows."
     _choice("Hold rows out", settings.split, splits, _with_split, help=help)
-    if role := settings.split:
+    if settings.split == "test":
+        _choose_test(settings)
+    elif role := settings.split:
         column, label = settings.splitters.get(role), f"{role.capitalize()} column"
         asking: dict[str | None, str] = {} if column else {None: "Choose a column"}
         _choice(label, column, asking | _named(_splitters(form, role)), partial(_with_splitter, role))
     with st.expander("Folds and rebalancing"):
         policy, fields = settings.policy, Fields(form.page)
-        setting_control(st.number_input, "Folds", policy.folds, policy_setting("folds"), min_value=2, max_value=100)
-        help = "Train once on half of the rows, study the other half, and save that very model."
-        setting_control(st.checkbox, "Freeze one model", policy.frozen, policy_setting("frozen"), help=help)
+        if settings.split != "test":
+            setting_control(st.number_input, "Folds", policy.folds, policy_setting("folds"), min_value=2, max_value=100)
+            help = "Train once on half of the rows, study the other half, and save that very model."
+            setting_control(st.checkbox, "Freeze one model", policy.frozen, policy_setting("frozen"), help=help)
         help = "Done inside each training fold. Probabilities are mapped back to the real prevalence."
         fields.choice("Rebalance by", form.draft.rebalance, METHODS, setting("rebalance"), help=help)
         if form.draft.rebalance:
             fields.control(st.number_input, RATIO_LABEL, form.draft.ratio, setting("ratio"), **RATIO_OPTIONS)
+
+
+def _choose_test(settings: Workbench) -> None:
+    if settings.test:
+        st.caption(f":material/table: {literal(settings.test.name)}")
+    uploader("Another test file" if settings.test else "Test file", "test", partial(act, _take_test))
+
+
+def _take_test(found: Workspace, name: str, content: bytes) -> None:
+    work = found.project.work("imbalance")
+    work = work.changed(workbench=work.workbench.changed(test=found.add_file(name, content)))
+    found.commit(f"Test on {name}", found.project.with_work(work).changed(edited="imbalance"))
 
 
 def _splitters(form: Form, role: str) -> list[str]:
@@ -95,7 +118,7 @@ def _splitters(form: Form, role: str) -> list[str]:
 def _with_split(settings: Workbench, role: str | None) -> Workbench:
     """Only a date is taken as the time unasked, since a number may be anything."""
     form = form_of("imbalance")
-    names = _splitters(form, role) if role and role not in settings.splitters else []
+    names = _splitters(form, role) if role in ("group", "time") and role not in settings.splitters else []
     if role and names and (role != "time" or form.columns[names[0]].role == "date"):
         settings = _with_splitter(role, settings, names[0])
     return settings.changed(split=role)

@@ -1,11 +1,9 @@
-"""The Threshold tab: the one-click rules, the live control, and the rows behind a confusion cell."""
+"""The Threshold tab: the one-click rules above the live control."""
 
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import numpy as np
-import pandas as pd
 import streamlit as st
 
 from linearlab.findings import counted, quoted
@@ -13,11 +11,11 @@ from linearlab.model.decision import CERTIFIABLE_RULES
 from linearlab.thresholds.rules import percent
 from pages.ui.controls import control
 from pages.ui.form.lookups import number_columns
-from pages.ui.project.record import Marks, Workbench
+from pages.ui.project.record import Workbench
 from pages.ui.project.session import current_table
-from pages.ui.text import literal, message, show_table
-from pages.ui.threshold_control import threshold_control
-from pages.ui.workbench.bench import Bench
+from pages.ui.text import literal, message
+from pages.ui.workbench.bench import RULES, Bench
+from pages.ui.workbench.judged import show_control
 from pages.ui.workbench.settings import (
     Change,
     as_percent,
@@ -30,28 +28,11 @@ from pages.ui.workbench.settings import (
 )
 from pages.ui.workbench.sidebar import setting_control
 
-RULES = {
-    "f_beta": "Best F-beta",
-    "precision": "Precision floor",
-    "recall": "Recall floor",
-    "false_positive_rate": "False-positive cap",
-    "alerts": "Alert budget",
-    "odds": "Observed odds",
-    "cost": "Least cost",
-}
 _TARGETS = {
     "precision": "Precision at least (%)",
     "recall": "Recall at least (%)",
     "false_positive_rate": "Rate at most (%)",
 }
-# Cell -> its name, whether its rows are positive, and whether they are flagged.
-_CELLS = {
-    "tp": ("Caught", True, True),
-    "fn": ("Missed", True, False),
-    "fp": ("False alarms", False, True),
-    "tn": ("Rightly passed", False, False),
-}
-_MOST_ROWS = 500
 
 
 def threshold_panel(bench: Bench) -> None:
@@ -63,16 +44,12 @@ def threshold_panel(bench: Bench) -> None:
         _rule_options(bench)
     with st.container():
         _refusal(bench)
-    show_control(bench)
-    held, scores, threshold = bench.held, bench.study.scores, bench.position.threshold
-    if not bench.fit and scores is not held.scores and len(flagged := held.scores[scores >= threshold]):
-        cut = f"{held.score_name} {'≥' if held.sign > 0 else '≤'} {held.sign * flagged.min():.15g}"
-        st.caption(f"In the column's own units, this flags {literal(cut)}.")
+    _remarks(bench)
+    show_control(bench.judged)
 
 
-def show_control(bench: Bench) -> None:
-    policy, by_hand = bench.policy, bench.marks.by_hand
-    name = RULES[policy.rule] + (f" {percent(policy.target or 0)}" if policy.rule in _TARGETS else "")
+def _remarks(bench: Bench) -> None:
+    by_hand, study, threshold = bench.marks.by_hand, bench.study, bench.position.threshold
     with st.container():
         if by_hand and bench.is_rescaled(by_hand):
             typed = by_hand.threshold * (1 if by_hand.recalibrate else bench.held.sign)
@@ -84,13 +61,13 @@ def show_control(bench: Bench) -> None:
             st.caption(
                 literal(f"The thresholds that you set for {quoted(others)} are kept for that, and not used here.")
             )
-    store = partial(_store_marks, bench.units)
-    if cell := threshold_control(bench.dial, bench.position, policy, "threshold", store, name, bench.amounts):
-        _cell_rows(bench, *_CELLS[cell])
-
-
-def _store_marks(units: str, step: str, change: Callable[[Marks], Marks]) -> None:
-    change_settings(step, partial(with_marks, units), change)
+        if study.is_tied and study.refit:
+            shown, saved = (each.at(threshold) for each in (study.curve, study.refit.curve))
+            if abs(saved.alerts - shown.alerts) > 0.02 * shown.alerts:
+                st.caption(
+                    f"Many rows share a score, and the folds split some of those. At this threshold the saved model "
+                    f"raises {counted(saved.alerts, 'alert')} on the same rows and catches {saved.recall:.1%}."
+                )
 
 
 def _by_rule(units: str, change: Change) -> Change:
@@ -161,28 +138,3 @@ def _refusal(bench: Bench) -> None:
         label = f"Certify {percent(choice.attainable)}"
         arguments = (label, _with_target, choice.attainable)
         offer.button(label, on_click=change_settings, args=arguments, type="primary", width="stretch")
-
-
-def _cell_rows(bench: Bench, name: str, is_positive: bool, is_flagged: bool) -> None:
-    study, held = bench.study, bench.held
-    index = study.cell(bench.position.threshold, is_positive, is_flagged)
-    total = len(index) if held.counts is None else int(held.counts[index].sum())
-    # A counted row has a piece in several folds. It is listed once, with its surest score.
-    is_first = ~pd.Index(held.positions[index]).duplicated()
-    shown = index[is_first][:_MOST_ROWS]
-    positions = held.positions[shown]
-    rows = held.table.frame.iloc[positions].set_axis(held.table.row_numbers(positions)).rename_axis("Row")
-    if held.counts is not None:
-        copies = np.bincount(held.positions[index], held.counts[index]).astype(int)
-        rows.insert(0, "Copies in this cell", copies[positions], allow_duplicates=True)
-    if bench.fit:
-        rows.insert(0, "Held-out probability", study.scores[shown], allow_duplicates=True)
-
-    @st.dialog(f"{name}: {counted(total, 'row')}", width="large")
-    def show() -> None:
-        cut = f" These are the first {_MOST_ROWS}." if is_first.sum() > _MOST_ROWS else ""
-        st.caption(f"The rows that the score is surest of come first.{cut}")
-        with st.container(key="partial-cell" if cut else None):
-            show_table(rows, hide_index=False)
-
-    show()

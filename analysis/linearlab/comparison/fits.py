@@ -1,5 +1,6 @@
 """Sets fits side by side, always on the same rows and the same response."""
 
+import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -8,12 +9,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
+from linearlab.comparison.errors import held_out_errors
 from linearlab.design.coding import numbers_of
 from linearlab.design.encoding import encode
+from linearlab.design.folds import clusters_of
 from linearlab.design.formula import Formula, Variable
 from linearlab.design.response import Response
 from linearlab.findings import InputError
-from linearlab.fitting.held_out import held_out_errors
 from linearlab.fitting.proposals import suitable_families
 from linearlab.fitting.result import Fit, fit_problem, fit_spec
 from linearlab.inference.nesting import restrictions
@@ -46,13 +48,16 @@ def compare(fits: Sequence[Fit]) -> pd.DataFrame:
         raise InputError("There are no fits to compare. Give a list of them, such as compare([smaller, larger]).")
     if not all(are_comparable(fits[0], other) for other in fits[1:]):
         raise InputError("Only fits to the same table, response and weights can be compared. Leave out the others.")
-    fits = _on_shared_rows(fits)
+    fits = on_shared_rows(fits)
+    # Fits that are compared share their folds, so the clusters of one are held out whole in all.
+    predictors = {column for fit in fits for column in fit.problem.encoding.predictors}
+    groups = next((clusters_of(f.problem.rows) for f in fits if f.spec.cluster not in (None, *predictors)), None)
     kind = next((_likelihood_kind(fit) for fit in fits if "aic" in fit.statistics), None)
     records = []
     for position, fit in enumerate(fits):
         record: dict[str, object] = {"n": fit.statistics["n"], "coefficients": np.count_nonzero(fit.estimate.beta)}
         with suppress(InputError):  # A fold can fail where the whole does not; the other figures still stand.
-            record |= held_out_errors(fit.problem, fit.estimate)
+            record |= held_out_errors(fit, groups)
         record["aic"] = _comparable_aic(fit) if _likelihood_kind(fit) == kind else np.nan
         for other in reversed(range(position)):
             if test := _nested_test(fits[other], fit) or _nested_test(fit, fits[other]):
@@ -99,7 +104,7 @@ def crude_coefficients(fit: Fit) -> pd.DataFrame:
     return pd.concat(tables) if tables else fit.coefficients.iloc[:0]
 
 
-def _on_shared_rows(fits: Sequence[Fit]) -> Sequence[Fit]:
+def on_shared_rows(fits: Sequence[Fit]) -> Sequence[Fit]:
     masks = [fit.problem.used for fit in fits if fit.problem.used is not None]
     if not masks:
         return fits
@@ -108,7 +113,9 @@ def _on_shared_rows(fits: Sequence[Fit]) -> Sequence[Fit]:
     count_alike = len({fit.statistics["n"] for fit in fits}) == 1
     if count_alike and {fit.problem.source.size for fit in fits} == {np.count_nonzero(shared)}:
         return fits
-    table = replace(fits[0].table, frame=fits[0].table.frame[shared])
+    whole, positions = fits[0].table, np.flatnonzero(shared)
+    digest = hashlib.sha256(whole.digest.encode() + shared.tobytes()).hexdigest() if whole.digest else ""
+    table = replace(whole, frame=whole.frame[shared], digest=digest, file_positions=whole.row_numbers(positions) - 1)
     return [fit_spec(table, _with_same_event(fit)) for fit in fits]
 
 

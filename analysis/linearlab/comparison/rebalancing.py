@@ -2,18 +2,17 @@
 
 from dataclasses import dataclass, replace
 
-import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
-from linearlab.fitting import Fit
-from linearlab.kernel.rows import Array
+from linearlab.comparison.paired import paired_gains
+from linearlab.fitting import Fit, fit_problem
 from linearlab.model.decision import Policy
+from linearlab.model.new_data import NewData
 from linearlab.spec import Spec
 from linearlab.thresholds.calibration import Calibration
+from linearlab.thresholds.choose import scored_apart
 from linearlab.thresholds.curve import ThresholdCurve
 from linearlab.thresholds.study import Study
-from linearlab.validation.held_out import held_out
 from linearlab.validation.refits import Progress
 
 METHODS = {
@@ -65,7 +64,9 @@ class Comparison:
         return "No", f"No method clearly beat the plain model.{harm} Keep the plain model and move the threshold."
 
 
-def compare_rebalancing(fit: Fit, policy: Policy, ratio: float, progress: Progress = lambda done: None) -> Comparison:
+def compare_rebalancing(
+    fit: Fit, policy: Policy, ratio: float, test: NewData | None = None, progress: Progress = lambda done: None
+) -> Comparison:
     """`ratio` is common rows to each rare one. The cost weights are the Policy's miss cost over its alarm cost."""
     policy, rows = policy.changed(recalibrate=False, frozen=False), fit.problem.rows
     specs = {name: fit.spec.changed(rebalance=method, ratio=ratio) for method, name in METHODS.items()}
@@ -74,32 +75,14 @@ def compare_rebalancing(fit: Fit, policy: Policy, ratio: float, progress: Progre
         odds = negatives * policy.alarm_cost / (positives * policy.miss_cost)
         specs[COST_WEIGHTS] = fit.spec.changed(rebalance="weights", ratio=odds if negatives >= positives else 1 / odds)
 
-    curves, calibrations, errors = {}, {}, {}
+    studies = {}
     for done, (name, spec) in enumerate(specs.items()):
-        variant = replace(fit, problem=replace(fit.problem, spec=spec))
-        study = Study(held_out(variant, policy, lambda part, done=done: progress((done + part) / len(specs))), policy)  # type: ignore[misc]
-        curves[name], calibrations[name] = study.curve, study.calibration
-        influence = precision_influence(study.curve, study.held.event, study.scores)
-        if name == BASELINE:
-            baseline = influence
-        errors[name] = _standard_error(influence - baseline, study.held.counts, study.held.groups)
-    precision = pd.Series({name: curve.average_precision for name, curve in curves.items()})
-    gain, margin = precision - precision[BASELINE], pd.Series(errors) * ndtri(1 - 0.025 / (len(specs) - 1))
-    gains = pd.DataFrame({"average_precision": precision, "gain": gain, "low": gain - margin, "high": gain + margin})
-    return Comparison(curves, calibrations, gains, specs)
-
-
-def precision_influence(curve: ThresholdCurve, event: Array, scores: Array) -> Array:
-    """How much one more copy of each row would change average precision (the infinitesimal jackknife)."""
-    corners = curve.corners
-    reach = -np.diff(corners.tp, append=0) * curve.mix[0] * curve.mix[1] / corners.alerts**2
-    # A row enters the precision of every positive that scores no higher than it does.
-    passed = np.searchsorted(corners.threshold, scores, "right")
-    as_positive, as_negative = (np.cumsum([0, *(reach * count)])[passed] for count in (corners.fp, corners.tp))
-    own = corners.precision[passed - 1] - curve.average_precision
-    return np.where(event, own + as_positive, -as_negative) / curve.positives
-
-
-def _standard_error(influence: Array, counts: Array | None, groups: Array | None) -> float:
-    total = influence if counts is None else influence * counts
-    return float(np.sqrt(total @ influence if groups is None else np.square(np.bincount(groups, total)).sum()))
+        problem = replace(fit.problem, spec=spec)
+        # Folds need no fit to all the rows.
+        variant = fit_problem(fit.table, problem) if test else replace(fit, problem=problem)
+        held = scored_apart(variant, policy, test, lambda part, done=done: progress((done + part) / len(specs)))  # type: ignore[misc]
+        studies[name] = Study(held, policy)
+    curves, calibrations = (
+        {name: getattr(study, part) for name, study in studies.items()} for part in ("curve", "calibration")
+    )
+    return Comparison(curves, calibrations, paired_gains(studies, "average_precision"), specs)

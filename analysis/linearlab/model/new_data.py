@@ -1,14 +1,54 @@
-"""One decimal mark and one date order for a whole file, though it is read a stretch at a time."""
+"""New rows as they were written, for a model to read as it read its training rows."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from os import PathLike
+from typing import Any, Self, TypeAlias, TypeVar
 
 import pandas as pd
 
-from linearlab.preparation import Kind, Preparation, label_key
+from linearlab.model.record import ModelRecord
+from linearlab.preparation import Kind, Preparation, Table, as_table, label_key, stream_cells
+from linearlab.preparation.loading import table_of_cells
 from linearlab.reading.column_types import read_columns
 from linearlab.reading.frames import text_cells
 from linearlab.reading.preparation import Style
-from linearlab.saved import Model
+from linearlab.reading.source import File, name_of, source_of
+
+Data: TypeAlias = Table | pd.DataFrame | str | PathLike[str]
+Model = TypeVar("Model", bound=ModelRecord)
+
+
+@dataclass(frozen=True, eq=False)
+class NewData:
+    """A file's `cells` are text, so that no guess at their types comes before the model's reading of them."""
+
+    name: str
+    cells: pd.DataFrame
+    # The options that a file was read with. A Table or a DataFrame has none, and keeps its types.
+    told: Preparation | None = None
+    given: Table | None = None
+
+    @classmethod
+    def of(cls, data: Data | File, *, name: str | None = None, **options: Any) -> Self:
+        if isinstance(data, Table):
+            return cls(data.name, data.frame, given=data)
+        if isinstance(data, pd.DataFrame):
+            return cls(name or "test.parquet", data)
+        source = source_of(data)
+        cells = pd.concat(stream_cells(source, **options), ignore_index=True)
+        cells.attrs = {}
+        return cls(name or name_of(data), cells, Preparation.of(**options))
+
+    @cached_property
+    def table(self) -> Table:
+        """Every column with its type, for those that the model does not read."""
+        table = self.given or (table_of_cells(self.cells, self.told) if self.told else as_table(self.cells))
+        return replace(table, name=self.name)
+
+    def reader(self, model: Model) -> Model:
+        return in_style_of(model, [self.cells], self.told) if self.told else model
 
 
 def in_style_of(model: Model, stretches: Iterable[pd.DataFrame], told: Preparation) -> Model:
