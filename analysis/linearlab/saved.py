@@ -32,7 +32,7 @@ class Model(ModelRecord):
         return _indexed_like(data, prediction.contributions(self, self._read(data)))
 
     def _read(self, data: Data) -> NewRows:
-        new = NewData.of(data)
+        new = NewData.of(data, self.preparation)
         return prediction.read(new.reader(self), new.cells)
 
     def __repr__(self) -> str:

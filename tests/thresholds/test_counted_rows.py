@@ -9,6 +9,7 @@ from linearlab.design.folds import make_folds
 from linearlab.model.decision import Policy
 from linearlab.thresholds.choose import settled
 from linearlab.thresholds.curve import ThresholdCurve
+from linearlab.thresholds.segments import Segments
 from linearlab.thresholds.study import Study
 from linearlab.validation.held_out import held_out
 
@@ -105,3 +106,16 @@ def test_a_model_has_one_brier_score(trial, options):
     assert list(compared[["brier", "log_loss", "roc_auc", "average_precision"]]) == pytest.approx(
         [study.calibration.brier, study.calibration.log_loss, study.curve.roc_auc, study.curve.average_precision]
     )
+
+
+@pytest.mark.parametrize("budget", range(500, 2600, 150))
+def test_an_alert_budget_holds_for_the_saved_model(budget):
+    fit = ll.choose_threshold(ll.fit(COUNTS, "y ~ a + b", model="logistic", frequency="n"), "alerts", budget)
+    assert 0 < fit.predict(ROWS)["flag"].sum() <= budget
+
+
+def test_segments_are_the_saved_models_where_folds_split_a_cell():
+    fit = ll.fit(COUNTS, "y ~ a + b", model="logistic", frequency="n")
+    cut = fit.predict(COUNTS)["probability"][2] * 0.9999
+    found = Segments.of(Study(held_out(fit, Policy()), Policy()), "b").at(cut)
+    assert list(found.tp) == list(ll.evaluate(ll.choose_threshold(fit, "manual", cut), COUNTS, by="b").tp)

@@ -68,3 +68,22 @@ def test_fits_that_lost_different_rows_are_judged_on_those_they_share():
     assert rivals.studies["two"].scores == pytest.approx(
         ll.out_of_fold(frame[100:], "y ~ a + b", "lda").probability[:850]
     )
+
+
+@pytest.mark.parametrize("digits", [0, 9])
+def test_a_fit_does_not_differ_from_its_one_predictor(digits):
+    fit = ll.fit(draw(np.random.default_rng(4)).round(digits), "y ~ a", model="logistic")
+    held = held_out(fit, Policy())
+    rivals = rivals_of(held, {"fit": fit, "a": Column("a")}, Policy(), lambda _: held)
+    assert all(gains.gain["a"] == pytest.approx(0, abs=1e-12) for gains in rivals.gains.values())
+    assert all("no difference" in verdict for verdict in rivals.verdicts)
+
+
+def test_two_fits_of_equal_worth_seldom_differ():
+    rng, verdicts = np.random.default_rng(5), []
+    for _ in range(60):
+        y = rng.random(600) < 0.1
+        frame = pd.DataFrame({"y": y, "a": rng.normal(y), "b": rng.normal(y)})
+        fits = {name: ll.fit(frame, f"y ~ {name}", model="logistic") for name in "ab"}
+        verdicts += rivals_of(None, fits, Policy(), lambda fit: held_out(fit, Policy())).verdicts
+    assert np.mean(["no difference" not in verdict for verdict in verdicts]) <= 0.1

@@ -100,6 +100,20 @@ def test_tied_rows_are_not_taken_for_repeats():
     assert ll.choose_threshold(fit, test=TEST.assign(x=TEST.x.round(2))).decision.policy.test
 
 
+def test_more_of_a_common_value_is_no_repeat():
+    fit = ll.fit(TRAIN.assign(x=TRAIN.x.where(TRAIN.index % 2 == 0, 0)), "y ~ x", model="logistic")
+    assert ll.choose_threshold(fit, test=TEST.assign(x=TEST.x.where(TEST.index % 5 == 0, 0))).decision.policy.test
+
+
+def test_missing_codes_reach_the_columns_that_the_model_does_not_read():
+    def file(frame):
+        return frame.assign(age=np.where(frame.index < 9, -999, 30)).to_csv(index=False).encode()
+
+    fit = ll.fit(ll.read_table(file(TRAIN), missing_codes={"age": [-999]}), "y ~ x", model="logistic")
+    assert list(ll.evaluate(fit, file(TEST), by="age").rows) == [3000, 2991, 9]
+    assert -999 not in ll.evaluate(fit, file(TEST), by="age").index
+
+
 def test_the_command_line_gives_the_same_figures(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     TRAIN.to_csv("train.csv", index=False), TEST.to_csv("test.csv", index=False)

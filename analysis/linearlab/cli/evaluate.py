@@ -47,7 +47,10 @@ def evaluate(
 
     check_outputs([model_file, file], [path for path in (scores, thresholds) if path])
     model = load_model(model_file)
-    study, threshold = study_on(model, NewData.of(file, **flags.given(values, flags.LAYOUT))), threshold_of(model)
+    study, threshold = (
+        study_on(model, NewData.of(file, model.preparation, **flags.given(values, flags.LAYOUT))),
+        threshold_of(model),
+    )
     table = with_areas(Segments.of(study, by, period), threshold)
     for path, build in ((scores, score_table), (thresholds, threshold_table)):
         if path:

@@ -1,6 +1,7 @@
 """Is one score's area larger than another's on the same rows? Paired intervals, by the infinitesimal jackknife."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -8,23 +9,45 @@ import pandas as pd
 from scipy.special import ndtri
 
 from linearlab.kernel.rows import Array
-from linearlab.thresholds.curve import ThresholdCurve
+from linearlab.thresholds.curve import ThresholdCurve, threshold_curve
 from linearlab.thresholds.study import Study
 
 Area = Literal["average_precision", "roc_auc"]
+_ROUNDING = 1e-9
 
 
 def paired_gains(studies: Mapping[str, Study], area: Area) -> pd.DataFrame:
-    """Each score's area, and its `gain` over the first one's, with `low` and `high` that hold jointly at 95%."""
-    influence = {"average_precision": precision_influence, "roc_auc": roc_influence}[area]
-    first, *others = studies.values()
-    held, baseline = first.held, influence(first.curve, first.held.event, first.scores)
-    errors = [
-        _standard_error(influence(s.curve, held.event, s.scores) - baseline, held.counts, held.groups) for s in others
-    ]
+    """Each score's area, and its `gain` over the first one's, with `low` and `high` that hold jointly at 95%.
+
+    Gains are taken within each fold. Between folds one model's scores differ a little, which splits ties and reorders
+    near ties, and would tell apart two scores that rank the rows alike.
+    """
+    held = next(iter(studies.values())).held
+    counts = np.ones(len(held.event)) if held.counts is None else held.counts
+    parts = [slice(None)] if held.folds is None else [held.folds == fold for fold in np.unique(held.folds)]
+    parts = [rows for rows in parts if held.event[rows].any() and not held.event[rows].all()] or [slice(None)]
+    (first, baseline), *others = (_mean_area(study, area, parts, counts) for study in studies.values())
+    gain = np.array([0, *(mean - first for mean, _ in others)])
+    errors = np.array([0, *(_standard_error(each - baseline, held.counts, held.groups) for _, each in others)])
+    margin = errors * ndtri(1 - 0.025 / max(len(others), 1)) + _ROUNDING
     areas = pd.Series({name: getattr(study.curve, area) for name, study in studies.items()})
-    gain, margin = areas - areas.iloc[0], np.array([0, *errors]) * ndtri(1 - 0.025 / max(len(others), 1))
     return pd.DataFrame({area: areas, "gain": gain, "low": gain - margin, "high": gain + margin})
+
+
+def _mean_area(study: Study, area: Area, parts: list, counts: Array) -> tuple[float, Array]:
+    """The mean of the parts' areas, weighted by their positives, and each row's influence on it."""
+    event, scores, is_counted = study.held.event, study.scores, study.held.counts is not None
+    influence_of = {"average_precision": precision_influence, "roc_auc": roc_influence}[area]
+    curves = [
+        threshold_curve(event[rows], scores[rows], frequency=counts[rows] if is_counted else None) for rows in parts
+    ]
+    curves = [replace(curve, mix=study.curve.mix) for curve in curves]
+    positives, influence = sum(curve.positives for curve in curves), np.zeros(len(event))
+    mean = sum(curve.positives * getattr(curve, area) for curve in curves) / positives
+    for rows, curve in zip(parts, curves, strict=True):
+        within = curve.positives * influence_of(curve, event[rows], scores[rows])
+        influence[rows] = (within + event[rows] * (getattr(curve, area) - mean)) / positives
+    return mean, influence
 
 
 def precision_influence(curve: ThresholdCurve, event: Array, scores: Array) -> Array:

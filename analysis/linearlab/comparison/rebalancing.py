@@ -53,9 +53,9 @@ class Comparison:
     @property
     def verdict(self) -> tuple[str, str]:
         """Whether rebalancing helped, in a word, and the reasons."""
-        gains, base = self.gains, self.gains.average_precision[BASELINE]
+        gains = self.gains
         if best := self.winner:
-            change = f"average precision from {base:.3f} to {gains.average_precision[best]:.3f}"
+            change = f"average precision by {gains.gain[best]:.3f}"
             if gains.gain[best] >= _WORTHWHILE:
                 return "Yes", f"{best} raised {change}, which is more than chance would explain."
             return "Barely", f"{best} raised {change}. Moving the threshold does far more."

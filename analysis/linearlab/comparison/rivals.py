@@ -65,10 +65,17 @@ class Rivals:
         point = first.curve.at(thresholds)
         return {
             name: None
-            if match == "threshold" and not (first.curve.is_probability and study.curve.is_probability)
+            if match == "threshold" and not _share_a_scale(first, study)
             else study.curve.at(_matching(study.curve, point, match))
             for name, study in others
         }
+
+
+def _share_a_scale(one: Study, other: Study) -> bool:
+    """A fit's probabilities follow the prevalence and the recalibration, and a column's do not."""
+    is_adjusted = bool(one.policy.prevalence or one.policy.recalibrate)
+    are_alike = not is_adjusted or bool(one.held.fit) == bool(other.held.fit)
+    return one.curve.is_probability and other.curve.is_probability and are_alike
 
 
 def _matching(curve: ThresholdCurve, point: Point, match: Match) -> Array:

@@ -1,7 +1,7 @@
 """New rows as they were written, for a model to read as it read its training rows."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
 from typing import Any, Self, TypeAlias, TypeVar
@@ -10,10 +10,10 @@ import pandas as pd
 
 from linearlab.model.record import ModelRecord
 from linearlab.preparation import Kind, Preparation, Table, as_table, label_key, stream_cells
-from linearlab.preparation.loading import table_of_cells
+from linearlab.preparation.loading import table_of_cells, typed_table
 from linearlab.reading.column_types import read_columns
 from linearlab.reading.frames import text_cells
-from linearlab.reading.preparation import Style
+from linearlab.reading.preparation import ANSWERS, Style
 from linearlab.reading.source import File, name_of, source_of
 
 Data: TypeAlias = Table | pd.DataFrame | str | PathLike[str]
@@ -29,22 +29,35 @@ class NewData:
     # The options that a file was read with. A Table or a DataFrame has none, and keeps its types.
     told: Preparation | None = None
     given: Table | None = None
+    # How the training table was prepared.
+    like: Preparation = field(default_factory=Preparation)
 
     @classmethod
-    def of(cls, data: Data | File, *, name: str | None = None, **options: Any) -> Self:
+    def of(cls, data: Data | File, like: Preparation, *, name: str | None = None, **options: Any) -> Self:
         if isinstance(data, Table):
-            return cls(data.name, data.frame, given=data)
+            return cls(data.name, data.frame, given=data, like=like)
         if isinstance(data, pd.DataFrame):
-            return cls(name or "test.parquet", data)
+            return cls(name or "test data", data, like=like)
         source = source_of(data)
         cells = pd.concat(stream_cells(source, **options), ignore_index=True)
         cells.attrs = {}
-        return cls(name or name_of(data), cells, Preparation.of(**options))
+        return cls(name or name_of(data), cells, Preparation.of(**options), like=like)
 
     @cached_property
     def table(self) -> Table:
-        """Every column with its type, for those that the model does not read."""
-        table = self.given or (table_of_cells(self.cells, self.told) if self.told else as_table(self.cells))
+        """Every column with its type, for those that the model does not read. Training's types and codes apply."""
+        table = self.given or (None if self.told else as_table(self.cells))
+        names = table.frame.columns if table else self.cells.columns
+        chosen = {
+            choice: {name: value for name, value in getattr(self.like, choice).items() if name in names}
+            for choice in ("types", "missing_codes")
+        }
+        answers = {option: getattr(self.told, option, None) or getattr(self.like, option) for option in ANSWERS}
+        told = (self.told or Preparation()).model_copy(update=chosen | answers)
+        if table is None:
+            table = table_of_cells(self.cells, told)
+        elif any(chosen.values()):
+            table = replace(table, frame=typed_table(table.frame, told).frame)
         return replace(table, name=self.name)
 
     def reader(self, model: Model) -> Model:

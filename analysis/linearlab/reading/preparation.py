@@ -12,6 +12,8 @@ from linearlab.spec import Record
 Kind = Literal["number", "date", "label"]
 ColumnType = Literal["number", "date", "label", "text"]
 
+# The options that answer a question about values, and so hold for new rows too.
+ANSWERS = ("decimal", "date_order")
 POOLED_LABEL = "Other (pooled)"
 
 

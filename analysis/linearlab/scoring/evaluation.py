@@ -25,7 +25,9 @@ def evaluate(
     if not isinstance(model, Model | Fit):
         raise InputError(f"This {type(model).__name__} is not a model. Give a Fit, or a Model from load_model.")
     model = model.model if isinstance(model, Fit) else model
-    return with_areas(Segments.of(study_on(model, NewData.of(data, **options)), by, period), threshold_of(model))
+    return with_areas(
+        Segments.of(study_on(model, NewData.of(data, model.preparation, **options)), by, period), threshold_of(model)
+    )
 
 
 def threshold_of(model: Model) -> float:

@@ -17,7 +17,7 @@ def choose_threshold(
     fit: Fit, rule: str = "f_beta", target: float | None = None, *, test: Data | None = None, **options: Any
 ) -> Fit:
     """The fit with its threshold, guarantee and curve, ready to save. The options are the fields of `Policy`."""
-    rows = None if test is None else NewData.of(test)
+    rows = None if test is None else NewData.of(test, fit.table.preparation)
     policy = settled(fit, Policy.of(rule=rule, target=target, test=rows and rows.name, **options))
     held = validated(fit, policy, rows)
     assert held.fit is not None

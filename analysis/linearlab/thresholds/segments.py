@@ -30,7 +30,7 @@ MEASURES = {
     "false_positive_rate": ("false-positive rate", "tn", "fp"),
 }
 _CELLS = ("tn", "fp", "fn", "tp")
-AREAS = ("roc_auc", "average_precision", "gini", "ks")
+_WITHOUT_THRESHOLD = ("roc_auc", "average_precision", "gini", "ks")
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +68,8 @@ class Segments:
     def at(self, threshold: float) -> pd.DataFrame:
         """A row for all and one for each segment. `falls_short` names its measures that are clearly worse."""
         held = self.study.held
-        cell = self.codes * 4 + held.event * 2 + (self.study.scores >= threshold)
+        flags = self.study.saved_flags(threshold)
+        cell = self.codes * 4 + held.event * 2 + (self.study.scores >= threshold if flags is None else flags)
         counts = np.bincount(cell, held.counts, 4 * max(len(self.levels), 1)).reshape(-1, 4).astype(np.int64)
         cells = dict(zip(_CELLS, np.vstack([counts.sum(axis=0), counts[: len(self.levels)]]).T, strict=True))
         point = Point(threshold, **cells, mix=self.study.curve.mix)
@@ -92,8 +93,10 @@ class Segments:
         for rows in np.split(order, np.cumsum(np.bincount(self.codes))[:-1])[: len(self.levels)]:
             counts = None if held.counts is None else held.counts[rows]
             curves.append(threshold_curve(held.event[rows], scores[rows], frequency=counts))
-        figures = [[getattr(c, name) if c.positives and c.negatives else np.nan for name in AREAS] for c in curves]
-        return pd.DataFrame(figures, self.index, AREAS)
+        figures = [
+            [getattr(c, name) if c.positives and c.negatives else np.nan for name in _WITHOUT_THRESHOLD] for c in curves
+        ]
+        return pd.DataFrame(figures, self.index, _WITHOUT_THRESHOLD)
 
     def _shortfalls(self, cell: Array, counts: Array) -> list[str]:
         """Fisher's one-sided test of each segment against the others, by Holm's method over all of them at 5%."""
@@ -138,8 +141,11 @@ def segment_texts(table: pd.DataFrame) -> pd.DataFrame:
     texts = {"Rows": table["rows"].map("{:,}".format), "Positives": (table["tp"] + table["fn"]).map("{:,}".format)}
     for measure, (name, _, _) in MEASURES.items():
         ends = table[[measure, f"{measure}_low", f"{measure}_high", "falls_short"]].itertuples(index=False)
+        places = 2 if table[measure].iloc[0] < 0.02 else 1
         texts[name.capitalize()] = [
-            "–" if np.isnan(value) else f"{'* ' * (measure in short)}{value:.1%} ({100 * low:.1f} to {100 * high:.1f})"
+            "–"
+            if np.isnan(value)
+            else f"{'* ' * (measure in short)}{value:.{places}%} ({100 * low:.{places}f} to {100 * high:.{places}f})"
             for value, low, high, short in ends
         ]
     return pd.DataFrame(texts, table.index)
@@ -165,10 +171,10 @@ def _levels(values: pd.Series, period: Period | None) -> tuple[Array, list[Label
     if kind_of(values) == "label" or values.nunique() <= _MOST_VALUES:
         return factorized(values)
     numbers = numbers_of(values)
-    edges = np.unique(np.nanquantile(numbers, np.arange(1, _BANDS) / _BANDS, method="inverted_cdf"))
-    texts = next(t for digits in (4, 8, 17) if len(set(t := [f"{edge:,.{digits}g}" for edge in edges])) == len(edges))
-    edges = np.array([float(text.replace(",", "")) for text in texts])
-    texts = [f"{edge:,.17g}" if edge % 1 == 0 else text for edge, text in zip(edges, texts, strict=True)]
+    edges = np.unique(np.quantile(numbers[np.isfinite(numbers)], np.arange(1, _BANDS) / _BANDS, method="inverted_cdf"))
+    texts = next(t for digits in (4, 8, 17) if len(set(t := [f"{edge:.{digits}g}" for edge in edges])) == len(edges))
+    edges = np.array([float(text) for text in texts])
+    texts = [f"{edge:.17g}" if edge % 1 == 0 else text for edge, text in zip(edges, texts, strict=True)]
     bands = [f"up to {texts[0]}", *(f"over {low} to {high}" for low, high in pairwise(texts)), f"over {texts[-1]}"]
     return np.where(np.isnan(numbers), -1, np.searchsorted(edges, numbers)), list(bands)
 

@@ -108,32 +108,47 @@ class Study:
         return None if held.groups is None else Clumping.of(held.groups, held.event, scores, held.counts)
 
     @cached_property
-    def refit(self) -> Scored | None:
+    def saved_scores(self) -> Array | None:
         """The saved model's own scores of the rows, where the held-out ones are from other fits."""
-        held = self.held
-        if held.refit_scores is None:
+        return None if self.held.refit_scores is None else self.adjustment.adjust(self.held.refit_scores())
+
+    @cached_property
+    def _refit(self) -> Scored | None:
+        return self._at_worst(np.where(self.held.event, -1, 1))
+
+    def _at_worst(self, side: Array | int) -> Scored | None:
+        """Tied rows can differ in the last digit, here and in `predict`, so each row counts at its worse side."""
+        if self.saved_scores is None:
             return None
-        # Tied rows can differ in the last digit, here and in `predict`, so each row counts at its worse side.
-        scores = self.adjustment.adjust(held.refit_scores()) * np.where(held.event, 1 - _ROUNDING, 1 + _ROUNDING)
-        return Scored(threshold_curve(held.event, scores, frequency=held.counts), self._clumping_of(scores))
+        scores = self.saved_scores * (1 + side * _ROUNDING)
+        curve = threshold_curve(self.held.event, scores, frequency=self.held.counts)
+        return Scored(curve.at_prevalence(self.policy.prevalence), self._clumping_of(scores))
 
     @cached_property
     def is_tied(self) -> bool:
         """Whether most rows share their score under the saved model, so that the folds split what it cannot."""
-        if self.refit is None:
+        if self.saved_scores is None:
             return False
-        rows = self.refit.curve.rows
-        return bool(np.count_nonzero(np.diff(rows.scores) > 4 * _ROUNDING * rows.scores[1:]) < rows.total / 2)
+        ordered, rows = np.sort(self.saved_scores), self.curve.rows.total
+        return bool(np.count_nonzero(np.diff(ordered) > _ROUNDING * ordered[1:]) < rows / 2)
+
+    def saved_flags(self, threshold: float) -> Array | None:
+        """The saved model's flags, if the folds split tied rows at this threshold and so misstate them."""
+        if self.saved_scores is None or not self.is_tied:
+            return None
+        saved, shown = self.saved_scores >= threshold, self.scores >= threshold
+        counts = np.ones(len(saved)) if self.held.counts is None else self.held.counts
+        return saved if abs(counts @ saved - counts @ shown) > 0.02 * (counts @ shown) else None
 
     def choice(self, policy: Policy) -> Choice:
         if policy.rule == "odds" and self.adjusted is not self.scores:
             choice = apply_rule(self.adjusted_curve, policy)
             return replace(choice, threshold=self.threshold_for(self.adjusted >= choice.threshold))
         if policy.is_certified:
-            return apply_rule(self.curve, policy, None, self._clumping, self.refit)
-        has_limit = policy.rule in (*CERTIFIABLE_RULES, "alerts")
-        amounts = self.amounts if policy.rule == "cost" else None
-        return apply_rule(self.curve, policy, amounts, refit=self.refit if has_limit and self.is_tied else None)
+            return apply_rule(self.curve, policy, None, self._clumping, self._refit)
+        if policy.rule in (*CERTIFIABLE_RULES, "alerts") and self.is_tied:
+            return apply_rule(self.curve, policy, refit=self._at_worst(1) if policy.rule == "alerts" else self._refit)
+        return apply_rule(self.curve, policy, self.amounts if policy.rule == "cost" else None)
 
     def threshold_for(self, is_flagged: Array) -> float:
         """The threshold that flags the same rows as one on another scale does."""

@@ -45,11 +45,12 @@ class HeldOut:
     sign: int = 1
     # Where the scores are from folds, works out those that `fit` itself gives the same rows.
     refit_scores: Callable[[], Array] | None = None
+    folds: Array | None = None
 
     def only(self, kept: Array) -> "HeldOut":
         if kept.all():
             return self
-        entries = {name: getattr(self, name) for name in ("positions", "event", "scores", "counts", "groups")}
+        entries = {name: getattr(self, name) for name in ("positions", "event", "scores", "counts", "groups", "folds")}
         taken = {name: values[kept] for name, values in entries.items() if values is not None}
         return replace(self, **taken, refit_scores=None)
 
@@ -110,6 +111,7 @@ def held_out(fit: Fit, policy: Policy, progress: Progress = lambda done: None) -
         _scheme(policy, split),
         _fewer_folds(policy, split),
         refit_scores=None if policy.frozen else lambda: probabilities_of(fit, rows)[scored],
+        folds=split.number[scored],
     )
 
 

@@ -1,5 +1,7 @@
 """A two-class model's scores on a separate file of labelled rows."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -10,8 +12,10 @@ from linearlab.fitting import Fit
 from linearlab.kernel.rows import Array
 from linearlab.model import prediction
 from linearlab.model.new_data import NewData
+from linearlab.model.new_rows import optional_column
 from linearlab.model.outcomes import actual_classes, response_column, row_counts, unknown_labels
 from linearlab.model.record import ModelRecord
+from linearlab.preparation.steps import kept_rows
 from linearlab.validation.held_out import HeldOut, group_codes, probabilities_of, require_two_classes
 
 # The share of test rows, beyond chance, that may repeat a training row.
@@ -35,6 +39,10 @@ def labelled_scores(model: ModelRecord, data: NewData, group: str | None = None)
     lost = [unknown_labels(model.response, unknown)]
     if blank := counts @ (is_scored & column.isna().to_numpy()):
         lost.append(f"The metrics leave out {counted(blank, 'row')} with no '{name}'.")
+    if (frequency := optional_column(cells, model.spec.frequency, model.preparation)) is not None and (
+        uncounted := int(np.sum(~(frequency >= 0)))
+    ):
+        lost.append(f"The metrics leave out {counted(uncounted, 'row')} where '{model.spec.frequency}' is no count.")
     if unscored := counts @ ~is_scored:
         note = scored["note"][~is_scored].mode()[0]
         lost.append(f"The metrics leave out {counted(unscored, 'row')} that cannot be scored. Most often: {note}")
@@ -66,7 +74,16 @@ def on_test_rows(fit: Fit, test: NewData, group: str | None) -> HeldOut:
             f"About {repeats:.0%} of the rows of '{test.name}' are rows that the model was trained on, so they cannot "
             "test it. Give a file of other rows, or use folds."
         )
-    return replace(held, fit=fit)
+    return replace(held, fit=fit, findings=(*held.findings, *_beyond_filters(fit, held)))
+
+
+def _beyond_filters(fit: Fit, held: HeldOut) -> Iterator[Finding]:
+    """A filter that no test row passes, such as one on the year, is taken to be what set the two files apart."""
+    frame, preparation = held.table.frame, fit.table.preparation
+    with suppress(InputError, KeyError):
+        if 0 < (beyond := int(np.sum(~kept_rows(frame, preparation)[held.positions]))) < len(held.positions):
+            message = f"{counted(beyond, 'test row')} would not pass the training filters, but count, as in scoring."
+            yield Finding("test_rows_unfiltered", "warning", message, "To judge without them, filter the test file.")
 
 
 def require_both_classes(held: HeldOut) -> None:
@@ -88,11 +105,12 @@ def _repeats(fit: Fit, held: HeldOut) -> float:
         and (held.counts is None or (held.counts == rows.counts).all())
     ):
         return 1.0
-    # A new row matches some training row about as often as a training row matches another.
-    chance = np.average(trained.duplicated(keep=False) | (rows.counts > 1), weights=rows.counts)
-    excess = np.average(tested.isin(trained), weights=held.counts) - chance
-    noise = 4 * np.sqrt(chance * (1 - chance) * (2 / len(trained) + 1 / len(tested)))
-    return float(excess / (1 - chance)) if excess > _MOST_REPEATS + noise else 0.0
+    # A new row matches a row that training had once about as often as training has a row twice (Good and Turing).
+    times = pd.Series(rows.counts).groupby(trained).sum()
+    single, chance = times.index[times == 1], 2 * np.count_nonzero(times == 2) / times.sum()
+    excess = np.average(tested.isin(single), weights=held.counts) - chance
+    noise = 4 * np.sqrt(chance * (2 / len(trained) + 1 / len(tested)))
+    return float(excess) if excess > _MOST_REPEATS + chance + noise else 0.0
 
 
 def _marks(scores: Array, event: Array) -> pd.Index:

@@ -32,6 +32,7 @@ def offer_refit(loaded: Loaded) -> None:
         if page == "imbalance" and policy:
             work = work.changed(workbench=with_policy(work.workbench, policy, model.response))
             notices.append("The threshold settings are the saved model's.")
+            notices += [f"It was tested on {policy.test}: upload that."] * bool(policy.test and not work.workbench.test)
         edit(f"Refit {loaded.file.name}", lambda now: now.adopting(work).changed(edited=page), notices)
         st.switch_page(f"pages/{page}.py")
 

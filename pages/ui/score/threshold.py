@@ -39,7 +39,9 @@ def threshold_panel(chosen: Chosen, labelled: NewFile | None) -> None:
 
 def _judged(chosen: Chosen, file: NewFile) -> Judged:
     def study() -> Study:
-        found = study_on(chosen.model, NewData.of(file.content, name=file.name, **file.options))
+        found = study_on(
+            chosen.model, NewData.of(file.content, chosen.model.preparation, name=file.name, **file.options)
+        )
         require_both_classes(found.held)
         return found
 

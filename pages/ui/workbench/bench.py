@@ -147,7 +147,7 @@ def group_of(settings: Workbench, form: Form) -> str | None:
 
 
 def model_bench(settings: Workbench, form: Form) -> Bench:
-    test = _test_file(settings.test) if settings.split == "test" else None
+    test = _test_file(settings.test, form.table) if settings.split == "test" else None
     if settings.split and not (test or settings.split in settings.splitters):
         raise InputError(f"No column is chosen as the {settings.split}. Choose one, or hold rows out at random.")
     group = group_of(settings, form)
@@ -169,11 +169,11 @@ def _scores_key(fit: Fit, policy: Policy, test: TestFile | None) -> Key:
     return (fit.table.digest, "held out", fit.spec.model_dump_json(), *folds)
 
 
-def _test_file(file: File | None) -> TestFile:
+def _test_file(file: File | None, training: Table) -> TestFile:
     if file is None:
         raise InputError("There is no test file yet. On Imbalance, upload labelled rows that the model has not seen.")
-    rows = remember((file, "test"), lambda: NewData.of(workspace().content(file), name=file.name), "Reading…")
-    return TestFile(file, rows)
+    read = partial(NewData.of, workspace().content(file), training.preparation, name=file.name)
+    return TestFile(file, remember((training.digest, "test", file), read, "Reading…"))
 
 
 def column_bench(settings: Workbench, own: OwnScore, table: Table) -> Bench:
@@ -184,7 +184,8 @@ def column_bench(settings: Workbench, own: OwnScore, table: Table) -> Bench:
     key = (table.digest, "own scores", spec.model_dump_json())
     rising = remember(key, lambda: Study(own_scores(table, spec), Policy()))
     sign = own.signs.get(own.column, 1 if rising.curve.roc_auc >= 0.5 else -1)
-    policy = policy_of(settings.changed(split=None), table)
+    # The settings for holding rows out are not on show here, so pinned fits get the usual folds.
+    policy = policy_of(settings.changed(split=None), table).changed(frozen=False, folds=Policy().folds)
     held = remember((*key, sign), lambda: own_scores(table, spec, sign))
     return Bench(settings, policy, held, None, (*key, sign))
 

@@ -62,6 +62,17 @@ def show_control(judged: Judged) -> None:
     st.caption(separation(judged.study.curve))
 
 
+def note_ties(study: Study, threshold: float, consequence: str = "") -> None:
+    if (flags := study.saved_flags(threshold)) is not None:
+        held = study.held
+        counts = np.ones(len(flags)) if held.counts is None else held.counts
+        recall = np.average(flags[held.event], weights=counts[held.event])
+        st.caption(
+            "Many rows share a score, and the folds split some of those. At this threshold the saved model flags "
+            f"{counts @ flags:,.0f} of the same rows and catches {recall:.1%}. {consequence}"
+        )
+
+
 def offer_downloads(judged: Judged) -> None:
     choice = judged.steering.position.choice
     threshold = choice.threshold if choice else judged.threshold

@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from linearlab.comparison.rivals import AREAS, Column, Rivals, rivals_of
-from linearlab.findings import InputError, counted
+from linearlab.findings import InputError, counted, quoted
 from linearlab.fitting import Fit
 from linearlab.validation.held_out import without_group
 from pages.ui.controls import control
@@ -16,6 +16,7 @@ from pages.ui.text import explained_errors, literal
 from pages.ui.threshold_control import threshold_control
 from pages.ui.threshold_control.dial import RivalDial
 from pages.ui.workbench.bench import Bench, held_out_of
+from pages.ui.workbench.judged import note_ties
 from pages.ui.workbench.settings import storing
 
 _MATCHES = {"alerts": "Equal alerts", "recall": "Equal recall", "threshold": "One threshold"}
@@ -48,9 +49,16 @@ def rivals_panel(bench: Bench) -> None:
         options = {"options": list(_MATCHES), "format_func": _MATCHES.get, "required": True}
         control(st.segmented_control, "Compare at", bench.settings.match, store, "match", **options)
     signs = bench.settings.own_score.signs if bench.settings.own_score else {}
-    entries |= {f"column {n}": Column(n, signs.get(n)) for n in bench.settings.rivals if f"column {n}" not in entries}
+    absent = [name for name in bench.settings.rivals if name not in number_columns(held.table)]
+    columns = {f"column {name}": Column(name, signs.get(name)) for name in bench.settings.rivals if name not in absent}
+    entries |= {label: column for label, column in columns.items() if label not in entries}
 
     with st.container(), explained_errors():
+        if absent:
+            st.warning(
+                literal(f"Not compared: {held.table.name} has no numbers in {quoted(absent)}."),
+                icon=":material/warning:",
+            )
         if len(entries) > 1:
             _show(bench, entries, verdict)
         else:
@@ -99,12 +107,18 @@ def _show(bench: Bench, entries: dict[str, Fit | Column], verdict: st.delta_gene
     verdict.markdown(f"**{literal(' '.join(rivals.verdicts))}**")
     dial = remember((*key, match), lambda: RivalDial.of(rivals, match))
     threshold_control(dial, bench.steering, "rivals-threshold", layout="rivals")
+    with st.container():
+        note_ties(bench.study, bench.position.threshold)
     show_printed(_areas(rivals))
     rows = rivals.first.curve.rows.total
     shared = "" if rows == bench.study.curve.rows.total else ", which are those that every one of them can score"
+    scheme = next((f" ({study.held.scheme})" for study in rivals.studies.values() if study.held.scheme), "")
     st.caption(
-        f"All are judged on the same {counted(rows, 'held-out row')}{shared}. The changes are paired, and each "
-        "area's intervals hold jointly at 95%. Tied scores cannot be split, so alerts may fall short of equal."
+        literal(
+            f"All are judged on the same {counted(rows, 'held-out row')}{scheme}{shared}. Changes are paired within "
+            "any folds, so they can differ from the gaps between the areas. Each area's intervals hold jointly at 95%. "
+            "Tied scores cannot be split, so alerts may fall short of equal."
+        )
     )
 
 

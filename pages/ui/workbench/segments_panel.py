@@ -20,7 +20,7 @@ from pages.ui.project.record import Segmenting
 from pages.ui.project.session import remember
 from pages.ui.text import literal
 from pages.ui.threshold_control import threshold_control
-from pages.ui.workbench.judged import Judged
+from pages.ui.workbench.judged import Judged, note_ties
 
 _PERIODS = {None: "As suits the dates"} | {name: name.capitalize() for name in get_args(Period)}
 
@@ -47,6 +47,8 @@ def segments_panel(judged: Judged, chosen: Segmenting, store: Callable[[Segmenti
     segments = remember((*judged.key, "segments", column, period), lambda: Segments.of(judged.study, column, period))
     table = segments.at(judged.threshold)
     verdict.markdown(f"**{literal(shortfalls(table))}**")
+    with st.container():
+        note_ties(judged.study, judged.threshold, "The segments below are by its flags.")
     show_row({f"{measure}-by-segment": segment_chart(table, measure) for measure in MEASURES})
     show_printed(segment_texts(table))
     cut = f" The charts show {MOST_SEGMENTS_DRAWN} segments." * (len(table) > MOST_SEGMENTS_DRAWN + 1)

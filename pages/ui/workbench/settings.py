@@ -48,6 +48,7 @@ def with_policy(settings: Workbench, policy: Policy, response: Response) -> Work
         targets=settings.targets | ({} if by_hand or policy.target is None else {policy.rule: policy.target}),
         split="test" if policy.test else next(iter(splitters), None),
         splitters=settings.splitters | splitters,
+        test=settings.test if not policy.test or (settings.test and settings.test.name == policy.test) else None,
     )
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from linearlab.findings import counted, quoted
+from linearlab.findings import quoted
 from linearlab.model.decision import CERTIFIABLE_RULES
 from linearlab.thresholds.rules import percent
 from pages.ui.controls import control
@@ -15,7 +15,7 @@ from pages.ui.project.record import Workbench
 from pages.ui.project.session import current_table
 from pages.ui.text import literal, message
 from pages.ui.workbench.bench import RULES, Bench
-from pages.ui.workbench.judged import show_control
+from pages.ui.workbench.judged import note_ties, show_control
 from pages.ui.workbench.settings import (
     Change,
     as_percent,
@@ -61,13 +61,7 @@ def _remarks(bench: Bench) -> None:
             st.caption(
                 literal(f"The thresholds that you set for {quoted(others)} are kept for that, and not used here.")
             )
-        if study.is_tied and study.refit:
-            shown, saved = (each.at(threshold) for each in (study.curve, study.refit.curve))
-            if abs(saved.alerts - shown.alerts) > 0.02 * shown.alerts:
-                st.caption(
-                    f"Many rows share a score, and the folds split some of those. At this threshold the saved model "
-                    f"raises {counted(saved.alerts, 'alert')} on the same rows and catches {saved.recall:.1%}."
-                )
+        note_ties(study, threshold)
 
 
 def _by_rule(units: str, change: Change) -> Change:
