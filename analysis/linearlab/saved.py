@@ -20,19 +20,20 @@ from linearlab.presentation.display import as_html, as_text
 class Model(ModelRecord):
     """A fitted model, with no data rows."""
 
-    def predict(self, data: Data, intervals: bool = False) -> pd.DataFrame:
+    def predict(self, data: Data, intervals: bool = False, **options: Any) -> pd.DataFrame:
         """A row for each row of `data`, in order. One that cannot be scored is empty, with a note that says why.
 
         `intervals` adds conf_low and conf_high for the mean and, for linear models, pred_low and pred_high.
+        The options say how a file is laid out.
         """
-        return _indexed_like(data, prediction.predict(self, self._read(data), intervals))
+        return _indexed_like(data, prediction.predict(self, self._read(data, **options), intervals))
 
     def contributions(self, data: Data) -> pd.DataFrame:
         """How far each term moves each row's linear predictor from the average; with many classes, the likeliest's."""
         return _indexed_like(data, prediction.contributions(self, self._read(data)))
 
-    def _read(self, data: Data) -> NewRows:
-        new = NewData.of(data, self.preparation)
+    def _read(self, data: Data, **options: Any) -> NewRows:
+        new = NewData.of(data, self.preparation, **options)
         return prediction.read(new.reader(self), new.cells)
 
     def __repr__(self) -> str:

@@ -1,6 +1,7 @@
 import json
 import os
 import runpy
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -148,3 +149,17 @@ def test_a_folder_is_fitted_exported_and_scored_on_a_cluster(run):
     assert runpy.run_path("s.py")["spec"] == expected.spec
     assert summary["rows"] == summary["labelled"] == len(frame)
     assert list(pd.read_csv("scored.csv")["probability"]) == pytest.approx(list(expected.predict(frame)["probability"]))
+
+
+def test_scores_go_to_standard_output_and_never_over_the_model(run):
+    run("fit", PENGUINS, "body_mass_g ~ species", "--save", "m.txt")
+    result = run("score", "m.txt", PENGUINS, "-o", "-")
+    assert len(result.stdout.splitlines()) == 334 and "Scored all 333" in result.stderr and not Path("-").exists()
+    assert "overwritten" in run("score", "m.txt", PENGUINS, "-o", "m.txt").stderr
+
+
+def test_being_terminated_leaves_no_draft(run, monkeypatch):
+    run("fit", PENGUINS, "body_mass_g ~ species", "--save", "m.json")
+    monkeypatch.setattr("linearlab.scoring.streaming.csv_rows", lambda rows: signal.raise_signal(signal.SIGTERM))
+    assert run("score", "m.json", PENGUINS, "-o", "out.csv").exit_code == 143
+    assert [path.name for path in Path().iterdir()] == ["m.json"]

@@ -42,7 +42,7 @@ def test_terms_expand_as_in_r(text, expanded):
         ("y ~ a^0.5", "whole number"),
         ("y ~ a + y", "is the response"),
         ("sqrt(y) ~ a", "must be a column"),
-        ("y ~ A", "Did you mean 'a'"),
+        ("y ~ aa", "Did you mean 'a'"),
         ("y ~ " + "(" * 500 + "a" + ")" * 500, "nests"),
         ("y ~ " + "a + " * 30_000 + "a", "characters"),
     ],

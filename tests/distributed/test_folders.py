@@ -1,6 +1,7 @@
 """A folder of files gives the fit that the same rows give in one file, or says why it cannot."""
 
 import gzip
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ import pytest
 import linearlab as ll
 from linearlab import distributed
 from linearlab.distributed import pieces
+from linearlab.scoring import score_file
 
 LEVELS = [3.25, 1.5, 4.75, 1.25, 5.5, 9.25, 2.75, 6.5, 5.25, 3.5, 8.75, 9.5]
 
@@ -98,7 +100,8 @@ def test_the_options_of_read_table(claims, tmp_path, assert_same_fit, ending):
 def test_a_large_file_is_cut_between_rows(claims, tmp_path, monkeypatch, assert_same_fit, encoding):
     monkeypatch.setattr(pieces, "PIECE_BYTES", 6_000)
     frame = claims[["level", "x"]][:400].assign(town=["Köln", "Zürich"] * 200, note='two\nlines, "quoted"')
-    text = f"Claims in 2024\n\n{frame.to_csv(sep=';', decimal=',', index=False)}Total;1;;\n"
+    total = f"Total;{frame.x.sum():.4f};;".replace(".", ",")
+    text = f"Claims in 2024\n\n{frame.to_csv(sep=';', decimal=',', index=False)}{total}\n"
     (path := tmp_path / "claims.csv").write_text(text, encoding, newline="\r\n")
     count = len(pieces.pieces_of(path, path, ll.read_table(path).preparation, 6_000))
     assert count == 1 if encoding == "utf-16" else count > 3
@@ -124,6 +127,11 @@ def test_parquet_as_dask_and_spark_write_it(claims, cut, tmp_path, monkeypatch, 
     found = ll.fit(tmp_path, "level ~ .")
     assert_same_fit(found, ll.fit(frame[["level", "x", "region", "plan"]], "level ~ ."))
     assert not found.findings
+    distributed.score_files(tmp_path, output := tmp_path.with_suffix(".csv"), partial(score_file, found.model))
+    scored = pd.read_csv(output)
+    assert len(scored) == len(frame) and list(scored.prediction) == pytest.approx(
+        list(found.predict(scored).prediction), abs=1e-6
+    )
 
 
 def test_patterns_compression_and_files_left_out(write, assert_same_fit):

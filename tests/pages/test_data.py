@@ -73,7 +73,7 @@ def test_a_ragged_upload_is_one_click_from_loading(page):
     upload(page, b"x,y\n1,2\n3,4,5\n6,7\n", "ragged.csv")
     assert "Line 3 has 3 fields" in page.words
     page.labelled("Leave those rows out").click().run()
-    assert list(frame_of(page)["x"]) == [1, 6] and "Skipped 1 row" in page.words
+    assert list(frame_of(page)["x"]) == [1, 6] and "Skipped line 3" in page.words
 
 
 def test_one_click_settles_a_doubt_or_a_missing_code(page):
@@ -124,3 +124,15 @@ def test_extreme_columns_draw(open_page):
     for name in table.frame:
         page = open_page("data", table, **{"data-column": name})
         assert ("distribution" in page.charts) == (name != "empty")
+
+
+def test_each_doubt_is_one_click_and_a_skipped_line_comes_back(visitor):
+    rows = ["a,AA,<0.5,4.10,10", "b,aa,1.5,4.1,25", "c,Aa,2.5,4.2,40", "Total,,,,75"]
+    page = visitor.upload("\n".join(["who,gene,lead,clause,sales", *rows]).encode())
+    assert len(visitor.table.frame) == 3 and "Sums up other rows" in page.printed
+    page.click("Half of a lower limit").click("Labels").click("Keep them apart")
+    assert visitor.table.frame.iloc[0].tolist() == ["a", "AA", 0.25, "4.10", 10] and not page.warning
+    page.click("Put back as data")
+    assert len(visitor.table.frame) == 4
+    page.click("Judge the kept lines again")
+    assert len(visitor.table.frame) == 3

@@ -103,7 +103,7 @@ def test_a_model_waits_for_numbers_in_doubt_and_the_answer_leaves_a_trace(visito
     assert "has to wait for one answer" in page.words and "decimal=" not in page.words and not page.charts
     assert page.click("1.234,5 (decimal comma)").labelled("Formula").value == "y ~ amount"
     page = visitor.open("data")
-    assert "Numbers in doubt are read as you chose: 1.234,5 (decimal comma)" in page.words
+    assert "Numbers in doubt, as you chose: 1.234,5 (decimal comma)" in page.words
     assert "Which way is it written?" in page.click("Ask again").words
 
 

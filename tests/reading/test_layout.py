@@ -96,7 +96,9 @@ def test_layouts_give_the_clean_table(layout):
     assert_frame_equal(read(LAYOUTS[layout]).frame, EXPECTED)
 
 
-@pytest.mark.parametrize("layout, code", [("title", "preamble"), ("total", "footer"), ("units", "units_row")])
+@pytest.mark.parametrize(
+    "layout, code", [("title", "preamble"), ("total", "summary_rows"), ("source", "footer"), ("units", "units_row")]
+)
 def test_what_is_skipped_is_reported(layout, code):
     assert codes(read(LAYOUTS[layout])) == [code]
     assert codes(read(CLEAN)) == []

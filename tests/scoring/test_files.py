@@ -1,8 +1,14 @@
 import csv
 import io
+import os
+from concurrent.futures import ThreadPoolExecutor
+from datetime import date
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -150,3 +156,55 @@ def test_any_text_comes_back_whole_and_is_no_formula(texts):
     for text, back in zip(texts, read_back(texts), strict=True):
         assert back in (text, f"'{text}")
         assert not back.lstrip().startswith(("=", "@")) and not (back.startswith(("+", "-")) and "A" in back)
+
+
+def test_parquet_columns_pass_through_whatever_the_first_stretch_holds(model, tmp_path, monkeypatch):
+    monkeypatch.setattr(streaming, "_MOST_ROWS", 2)
+    own = {
+        "id": [None, None, 2**60 + 1, 2**60 + 2],
+        "key": [Decimal(10**20 + at) for at in range(4)],
+        "day": [None, None, date(2020, 1, 2), None],
+        "tags": [None, None, ["a"], []],
+        "small": pa.array([1.5, float("nan"), None, 2], pa.float32()),
+    }
+    new = pa.table({"x": [1, None, 3, 4], "side": pa.array(["east"] * 4).dictionary_encode(), **own})
+    pq.write_table(new, tmp_path / "new.parquet")
+    assert score_file(model, tmp_path / "new.parquet", tmp_path / "out.parquet").scored == 3
+    kept = pq.read_table(tmp_path / "out.parquet", columns=["x", *own])
+    assert repr(kept.to_pydict()) == repr(new.select(["x", *own]).to_pydict())
+    assert kept.schema.types == pq.read_table(tmp_path / "new.parquet", columns=["x", *own]).schema.types
+    score_file(model, tmp_path / "new.parquet", tmp_path / "out.csv")
+    assert f"{2**60 + 1},{10**20 + 2},2020-01-02" in (tmp_path / "out.csv").read_text()
+    assert list(ll.read_table(tmp_path / "new.parquet").frame[["id", "key"]].nunique()) == [2, 4]
+
+
+def test_a_scored_file_scores_again(tmp_path):
+    frame = pd.DataFrame({"y": [1, 2, 5, 6], "=test": ["+ve", "+ve", "-ve", "-ve"]})
+    model = ll.fit(frame, "y ~ .").model
+    score_file(model, frame.to_csv(index=False).encode(), tmp_path / "once.csv")
+    assert "'+ve" in (tmp_path / "once.csv").read_text()
+    assert list(model.predict(tmp_path / "once.csv").prediction) == pytest.approx([1.5, 1.5, 5.5, 5.5])
+
+
+def test_a_file_is_predicted_as_trainings_was_read(tmp_path):
+    (tmp_path / "t.csv").write_bytes("y^пункт\n10^4.1\n15^4.10\n20^4.2\n20^4.2\n".encode("koi8-r"))
+    table = ll.read_table(tmp_path / "t.csv", encoding="koi8-r", separator="^", types={"пункт": "text"})
+    fit = ll.fit(table, "y ~ пункт")
+    assert list(fit.predict(tmp_path / "t.csv").prediction) == pytest.approx([10, 15, 20, 20])
+    assert list(fit.predict("пункт,z\n4.10,1\n".encode()).prediction) == pytest.approx([15])
+
+
+def test_a_label_whose_case_matters_is_not_scored_as_another():
+    fit = ll.fit(pd.DataFrame({"y": [1, 2, 5, 6], "unit": ["mW", "mW", "Watt", "Watt"]}), "y ~ unit")
+    assert list(fit.predict(pd.DataFrame({"unit": ["MW", "WATT"]})).prediction.isna()) == [True, False]
+
+
+def test_an_output_keeps_its_permissions_and_a_pipe_stays_a_pipe(model, tmp_path):
+    (private := tmp_path / "private.csv").touch(0o600)
+    score_file(model, b"x,side\n1,east\n", private)
+    assert private.stat().st_mode & 0o777 == 0o600
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with ThreadPoolExecutor(1) as pool:
+        received = pool.submit(pipe.read_bytes)
+        score_file(model, b"x,side\n1,east\n", pipe)
+    assert received.result() == private.read_bytes() and pipe.is_fifo()

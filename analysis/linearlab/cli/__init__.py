@@ -2,6 +2,7 @@
 
 import click
 
+from linearlab.cli.command import Group
 from linearlab.cli.evaluate import evaluate
 from linearlab.cli.fit import fit
 from linearlab.cli.score import score
@@ -9,7 +10,9 @@ from linearlab.cli.serve import serve
 
 
 @click.group(
-    invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+    cls=Group,
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 @click.version_option(package_name="linearlab")
 @click.pass_context

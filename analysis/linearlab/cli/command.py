@@ -2,7 +2,9 @@
 
 import io
 import json
+import signal
 import sys
+import threading
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -31,10 +33,23 @@ class Command(click.Command):
                 formatter.write_dl([record for flag in flags if (record := flag.get_help_record(ctx))])
 
     def invoke(self, ctx: click.Context) -> Any:
+        # By default the signal ends the process at once, and would leave a draft behind.
+        is_main = threading.current_thread() is threading.main_thread()
+        before = is_main and signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
         try:
             return super().invoke(ctx)
         except InputError as error:
             raise click.ClickException(printable(str(error))) from None
+        finally:
+            if is_main:
+                signal.signal(signal.SIGTERM, before)
+
+
+class Group(click.Group):
+    def main(self, *arguments: Any, **settings: Any) -> Any:
+        """On Windows, click would expand a quoted pattern into many arguments."""
+        settings.setdefault("windows_expand_args", False)
+        return super().main(*arguments, **settings)
 
 
 def check_outputs(inputs: list[str], outputs: list[Path]) -> None:

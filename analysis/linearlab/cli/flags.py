@@ -60,6 +60,13 @@ def _numbers(text: str) -> list[float]:
         raise ValueError("Give numbers with commas between them, such as 1,0.5.") from None
 
 
+def _lines(text: str) -> list[int]:
+    try:
+        return [int(word) for word in text.split(",")]
+    except ValueError:
+        raise ValueError("Give line numbers with commas between them, such as 7,12.") from None
+
+
 def _priors(text: str) -> str | dict[str, float]:
     try:
         pairs = [] if text == "equal" else [word.rsplit("=", 1) for word in _words(text)]
@@ -137,6 +144,11 @@ LAYOUT = _named(
     _flag("ragged", str, "What to do with rows of the wrong length.", "skip|pad"),
     _flag("decimal", str, "The decimal mark, where the file leaves doubt.", "MARK"),
     _flag("date_order", str, "Day or month first, where the file leaves doubt.", "dmy|mdy"),
+    _flag("last_year", int, "The latest year that two digits can stand for."),
+    _flag("censored", str, "What values such as <0.5 count as.", "limit|half|missing"),
+    _flag("case", str, "Labels such as Aa and aa: one label, or two.", "merge|keep"),
+    _flag("keep", _lines, "Lines to read as data, whatever they look like.", "N,N"),
+    _flag("skip", _lines, "Lines to leave out.", "N,N"),
 )
 CHOICES = _named(
     types=_by_column("type", "COLUMN=TYPE", "Read as number, date, label or text."),

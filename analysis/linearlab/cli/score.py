@@ -1,7 +1,8 @@
 """`linearlab score`. The heavy modules are imported only once the command runs, so that its help is instant."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from contextlib import redirect_stdout
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -12,7 +13,8 @@ import click
 
 from linearlab import distributed
 from linearlab.cli import flags
-from linearlab.cli.command import WIDTH, Command, say, say_json
+from linearlab.cli.command import WIDTH, Command, check_outputs, say, say_json
+from linearlab.findings import InputError
 
 if TYPE_CHECKING:
     from linearlab.scoring import Summary
@@ -29,7 +31,7 @@ _MOST_LINES = 5
     "-o",
     required=True,
     type=click.Path(path_type=Path),
-    help="A .csv or .parquet file; for many files, a .csv file or a folder.",
+    help="A .csv or .parquet file, or - for standard output; for many files, a .csv file or a folder.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
 @click.option("--scheduler", metavar="ADDRESS", help="Score on this Dask cluster.")
@@ -40,21 +42,30 @@ def score(model_file: str, file: str, output: Path, as_json: bool, scheduler: st
     linearlab score model.json new.csv --output scored.csv
     """
     from linearlab.saved import load_model
-    from linearlab.scoring import score_file
+    from linearlab.scoring.streaming import batches, score_file, write_csv
 
-    score_one: Callable[..., Summary] = partial(score_file, load_model(model_file), **flags.given(values, flags.LAYOUT))
-    if scheduler or distributed.is_partitioned(file):
+    is_piped, is_partitioned = str(output) == "-", bool(scheduler or distributed.is_partitioned(file))
+    if is_piped and is_partitioned:
+        raise InputError("Many files cannot be scored to standard output. Give a .csv file or a folder.")
+    check_outputs([model_file], [] if is_piped else [output])
+    model, options = load_model(model_file), flags.given(values, flags.LAYOUT)
+    if is_partitioned:
         with distributed.cluster(scheduler):
-            first, *others = distributed.score_files(file, output, score_one).values()
+            first, *others = distributed.score_files(file, output, partial(score_file, model, **options)).values()
         summary = sum(others, first)
+    elif is_piped:
+        summary = write_csv(batches(model, file, **options), sys.stdout.buffer)
     else:
         with click.progressbar(length=_STEPS, label="Scoring", file=sys.stderr, hidden=not sys.stderr.isatty()) as bar:
-            summary = score_one(file, output, progress=lambda done: bar.update(round(done * _STEPS) - bar.pos))
+            summary = score_file(
+                model, file, output, lambda done: bar.update(round(done * _STEPS) - bar.pos), **options
+            )
             bar.update(_STEPS - bar.pos)
-    if as_json:
-        say_json(_as_json(summary))
-    else:
-        say("\n".join(fill(line, WIDTH, subsequent_indent="    ") for line in _lines(summary, output)))
+    with redirect_stdout(sys.stderr if is_piped or output.is_fifo() else sys.stdout):
+        if as_json:
+            say_json(_as_json(summary))
+        else:
+            say("\n".join(fill(line, WIDTH, subsequent_indent="    ") for line in _lines(summary, output)))
     if not summary.scored:
         raise click.ClickException("No row could be scored. The note column of the output says why.")
 
@@ -73,7 +84,7 @@ def _lines(summary: "Summary", output: Path) -> Iterator[str]:
         yield f"On the {counted(summary.labelled, 'row')} with a known {summary.model.response.column}:"
         yield from (f"  {name:<32}{text}" for name, text in metric_texts(summary.metrics).items())
     yield from (f"{'Warning' if f.severity == 'warning' else 'Note'}: {f}" for f in summary.findings)
-    yield f"Wrote {output}"
+    yield from [f"Wrote {output}"] * (str(output) != "-")
 
 
 def _as_json(summary: "Summary") -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """A table's columns as numbers or as codes of levels."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,7 +10,7 @@ import pandas as pd
 from linearlab.findings import unknown
 from linearlab.kernel.rows import Array
 from linearlab.preparation import label_key
-from linearlab.reading.spelling import NO, YES
+from linearlab.reading.spelling import NO, YES, cased_key, does_case_matter
 from linearlab.spec import Label
 
 
@@ -86,10 +87,21 @@ def positions_among(labels: Sequence[Label], levels: Sequence[Label]) -> list[in
     positions = [exact.get(label, -1) for label in labels]
     if -1 not in positions:
         return positions
-    loose = {label_key(level): position for level, position in reversed(exact.items())}
-    if len(levels) == 2 and (no := loose.keys() & NO) and (yes := loose.keys() & YES):
-        loose = dict.fromkeys(NO, loose[no.pop()]) | dict.fromkeys(YES, loose[yes.pop()])
-    return [at if at >= 0 else loose.get(label_key(label), -1) for at, label in zip(positions, labels, strict=True)]
+    alike = defaultdict(list)
+    for level, position in exact.items():
+        alike[label_key(level)].append(position)
+    answers = {}
+    if len(levels) == 2 and (no := alike.keys() & NO) and (yes := alike.keys() & YES):
+        answers = dict.fromkeys(NO, alike[no.pop()][0]) | dict.fromkeys(YES, alike[yes.pop()][0])
+
+    def loosely(label: Label) -> int:
+        key, cased = label_key(label), cased_key(label)
+        found = [at for at in alike.get(key, ()) if cased_key(levels[at]) == cased]
+        found = found or [at for at in alike.get(key, ()) if not does_case_matter([cased_key(levels[at]), cased])]
+        is_one_label = len({cased_key(levels[at]) for at in found}) == 1 or (found and len(key) > 2)
+        return answers.get(key, found[0] if is_one_label else -1)
+
+    return [at if at >= 0 else loosely(label) for at, label in zip(positions, labels, strict=True)]
 
 
 def spelt_as_in(label: Label, levels: Sequence[Label]) -> Label:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, cast
 
 from linearlab.findings import InputError, unknown
+from linearlab.reading.spelling import label_key
 
 MAX_LENGTH = 100_000
 MAX_NESTING = 20
@@ -180,6 +181,8 @@ class _Parser:
         if not backticked and not re.fullmatch(_BARE_NAME, token):
             raise self.unexpected()
         name = token[1:-1].replace("``", "`") if backticked else token
+        if name not in self.columns and len(alike := [c for c in self.columns if label_key(c) == label_key(name)]) == 1:
+            (name,) = alike
         if name not in self.columns:
             error = unknown("column", name, self.columns)
             needs_backticks = not backticked and any(c.startswith(name) and quote(c) != c for c in self.columns)

@@ -47,7 +47,7 @@ def fit_partitioned(data: Any, spec: "Spec", policy: "Policy | None" = None, **o
 
 
 def score_files(
-    files: str | PathLike[str], output: str | PathLike[str], score_one: Callable[[Path, Path], Result]
+    files: str | PathLike[str], output: str | PathLike[str], score_one: Callable[..., Result]
 ) -> dict[Path, Result]:
     """Run `score_one(input, output)` on each file. An `output` ending in .csv joins them; any other is a folder."""
     _require_dask()

@@ -30,7 +30,7 @@ class Reading:
     @classmethod
     def of(cls, place: str, table: Table) -> "Reading":
         kinds: dict[str, str] = {name: kind_of(c) for name, c in table.frame.items() if c.notna().any()}
-        kinds |= {f.columns[0]: f.code.removeprefix("ambiguous_") for f in table.findings if f.code in QUESTIONS}
+        kinds |= {f.columns[0]: QUESTIONS[f.code].kind for f in table.findings if f.code in QUESTIONS}
         texts = [name for name, column in table.frame.items() if kinds.get(name) == "label" and column.dtype == "str"]
         counts = {name: table.frame[name].value_counts() for name in texts}
         labels = {name: Counter(found.to_dict()) for name, found in counts.items() if len(found) <= _MOST_LABELS}
@@ -74,7 +74,7 @@ def second_readings(
 
 def _convention(readings: Sequence[Reading], column: str, kinds: set[str]) -> str:
     """The column's one decimal mark or date order, failing which that of the other columns."""
-    known = {choice for kind in kinds - {"label"} for choice in QUESTIONS[f"ambiguous_{kind}"][1]}
+    known = {choice for kind in kinds - {"label"} for choice in QUESTIONS[f"ambiguous_{kind}"].answers}
     own = {reading.style(column).convention for reading in readings} & known
     shown = own or {style.convention for reading in readings for style in reading.styles.values()} & known
     return shown.pop() if len(shown) == 1 else ""
@@ -91,7 +91,7 @@ def agreed(readings: Sequence[Reading], columns: Sequence[str], preparation: Pre
             if all(name in reading.labels for reading in holders) and preparation.types.get(name) != "text":
                 counts = sum((reading.labels[name] for reading in holders), Counter[str]())
                 written = [label for label, _ in counts.most_common()]  # The first spelling of a label is kept.
-                usual, agreement.styles[name], _ = read_labels(name, pa.chunked_array([written]))
+                usual, agreement.styles[name], _ = read_labels(name, pa.chunked_array([written]), preparation.case)
                 if usual.tolist() != written:
                     agreement.spellings[name] = dict(zip(written, usual, strict=True))
     return agreement

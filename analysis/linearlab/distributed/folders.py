@@ -66,6 +66,8 @@ def _endings(path: Path) -> set[str]:
 
 
 def partitions_of(source: str | os.PathLike[str], spec: Spec, preparation: Preparation) -> Partitions:
+    if preparation.keep or preparation.skip:
+        raise InputError("The options keep and skip count the lines of one file, and do not distribute. Edit the file.")
     listing = listed(source)
     cuts = [task(partial(pieces.pieces_of, *file, preparation, pieces.PIECE_BYTES)) for file in listing.names.items()]
     parts: list[Piece] = [piece for cut in results(cuts, "Opening the files") for piece in cut]

@@ -1,7 +1,8 @@
 """Cuts a file into pieces that a worker can hold, each read by the rules of `read_table`."""
 
+from collections import deque
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from math import ceil
 from pathlib import Path
@@ -15,17 +16,17 @@ import pyarrow.parquet as pq
 from linearlab.distributed.tasks import located
 from linearlab.findings import InputError, quoted
 from linearlab.preparation import Preparation, Table, read_table
-from linearlab.preparation.loading import typed_table
+from linearlab.preparation.loading import data_rows_of, typed_table
 from linearlab.preparation.steps import narrowed
 from linearlab.reading.delimited import Delimited
 from linearlab.reading.header import NO_ROWS
-from linearlab.reading.parquet import frame_of
+from linearlab.reading.parquet import UNNAMED_INDEXES, frame_of
 from linearlab.reading.source import DAMAGED, opened
 
 PIECE_BYTES = 2**25
+_END_BYTES = 2**18
 PIECE_ROWS = 2**18
 _MOST_LINES_IN_A_VALUE = 1_000
-_UNNAMED_INDEXES = ("__index_level_0__", "__null_dask_index__")
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class ParquetPiece:
     keys: Mapping[str, str | None]
 
     def names(self, preparation: Preparation) -> list[str]:
-        names = [name for name in pq.read_schema(self.path).names if name not in _UNNAMED_INDEXES]
+        names = [name for name in pq.read_schema(self.path).names if name not in UNNAMED_INDEXES]
         return list(dict.fromkeys([*names, *self.keys]))
 
     def read(self, columns: list[str], preparation: Preparation) -> Table:
@@ -103,10 +104,16 @@ def pieces_of(path: Path, name: Path, preparation: Preparation, most_bytes: int)
             return list(_row_groups(path, name))
         if is_plain and content.kind == "text" and content.packed_size > most_bytes:
             text = Delimited.open(content, preparation)
-            if '\n"'.encode(text.text.encoding).endswith(b'\n"'):  # In UTF-16, these bytes are not line ends or quotes.
+            # In UTF-16, these bytes are not line ends or quotes.
+            if '\n"'.encode(text.text.encoding).endswith(b'\n"') and not text.cuts:
                 step = content.packed_size // ceil(content.packed_size / most_bytes)
-                return list(_stretches(TextPiece(path, place), text, content.stream, step))
+                return list(_stretches(TextPiece(path, place), text, content.stream, step, preparation))
     return [TextPiece(path, place)]
+
+
+def folder_keys(name: Path) -> dict[str, str | None]:
+    folders = [unquote(folder).split("=", 1) for folder in name.parent.parts if "=" in folder]
+    return {key: None if label == "__HIVE_DEFAULT_PARTITION__" else label for key, label in folders}
 
 
 def _row_groups(path: Path, name: Path) -> Iterator[ParquetPiece]:
@@ -114,8 +121,7 @@ def _row_groups(path: Path, name: Path) -> Iterator[ParquetPiece]:
         about = pq.read_metadata(path)
     except pa.ArrowInvalid:
         raise InputError(DAMAGED) from None
-    folders = [unquote(folder).split("=", 1) for folder in name.parent.parts if "=" in folder]
-    keys = {key: None if label == "__HIVE_DEFAULT_PARTITION__" else label for key, label in folders}
+    keys = folder_keys(name)
     groups, rows, first = [], 0, 1
     for group in range(about.num_row_groups):
         groups.append(group)
@@ -126,31 +132,60 @@ def _row_groups(path: Path, name: Path) -> Iterator[ParquetPiece]:
             groups, rows, first = [], 0, first + rows
 
 
-def _stretches(whole: TextPiece, text: Delimited, stream: IO[bytes], step: int) -> Iterator[TextPiece]:
+def _stretches(
+    whole: TextPiece, text: Delimited, stream: IO[bytes], step: int, told: Preparation
+) -> Iterator[TextPiece]:
     """Cuts fall at line ends outside quotes. If a stray quote hides one inside, reading the piece says so."""
     layout, size = text.layout, stream.seek(0, 2)
     options: dict[str, Any] = {"encoding": text.text.encoding, "separator": text.separator}
     stream.seek(0)
     head = sum(len(stream.readline()) for _ in range(layout.first_line - 1))
     start, line, piece = 0, layout.first_line, replace(whole, options=options)
+    # A piece cannot check a total of rows that lie in others, so it is told which lines those are.
+    summaries, first = _summary_lines(whole.path, told), line
     while True:
         lines = stream.read(step) + stream.readline()
         quotes, next_line = lines.count(b'"'), line + lines.count(b"\n")
         for _ in range(_MOST_LINES_IN_A_VALUE):
             if quotes % 2:
                 quotes, next_line = quotes + stream.readline().count(b'"'), next_line + 1
-        if size - stream.tell() < step / 4:
-            yield replace(piece, span=(start, size))
+        is_last = size - stream.tell() < step / 4
+        skip = tuple(at - line + first for at in summaries if line <= at and (is_last or at < next_line))
+        if is_last:
+            yield replace(piece, span=(start, size), options={**piece.options, "skip": skip})
             return
-        # Only the end of the file can hold totals and notes.
+        # Only the end of the file can hold notes.
         place = f"{piece.place}, up to line {next_line - 1:,}"
-        yield replace(piece, place=place, span=(start, stream.tell()), options={**piece.options, "footer": 0})
-        start, line = stream.tell(), next_line
-        place = f"{whole.place}, counting line {line:,} as line {layout.first_line if any(layout.header) else 1}"
+        yield replace(
+            piece, place=place, span=(start, stream.tell()), options={**piece.options, "footer": 0, "skip": skip}
+        )
+        start, line, first = stream.tell(), next_line, layout.first_line if any(layout.header) else 1
+        place = f"{whole.place}, counting line {line:,} as line {first}"
         if any(layout.header):
             piece = replace(piece, place=place, head=head)
         else:
             piece = replace(piece, place=place, options=options | {"header": 0})
+
+
+def _summary_lines(path: Path, told: Preparation) -> list[int]:
+    """The whole file is read only if its two ends, read together, show a summary."""
+    with path.open("rb") as stream:
+        ends = stream.read(_END_BYTES) + stream.readline()
+        stream.seek(max(path.stat().st_size - _END_BYTES, stream.tell()) - 1)
+        ends += stream.read().partition(b"\n")[2]
+    with suppress(InputError):
+        table = read_table(ends, **dict(told) | {"ragged": "skip"})
+        if table.doubted_lines or any(row.code == "summary_rows" for row in table.skipped):
+            return _proved_summaries(path, told)
+    return []
+
+
+def _proved_summaries(path: Path, told: Preparation) -> list[int]:
+    with opened(path, None) as content:
+        text = Delimited.open(content, told)
+        rows = data_rows_of(path, text, told)
+        deque(rows.of(text.blocks()), 0)
+    return rows.lines["summary_rows"]
 
 
 @contextmanager

@@ -10,14 +10,16 @@ from tempfile import TemporaryDirectory
 from typing import TypeVar
 
 from linearlab.distributed.folders import listed
-from linearlab.distributed.pieces import unless_empty
+from linearlab.distributed.pieces import folder_keys, unless_empty
 from linearlab.distributed.tasks import located, results, task
+from linearlab.files import put_in_place
 from linearlab.findings import InputError
+from linearlab.scoring.batch import FolderKeys
 
 Result = TypeVar("Result")
 
 
-def scored(files: str | PathLike[str], output: Path, score_one: Callable[[Path, Path], Result]) -> dict[Path, Result]:
+def scored(files: str | PathLike[str], output: Path, score_one: Callable[..., Result]) -> dict[Path, Result]:
     listing, output = listed(files), output.expanduser().resolve()
     is_joined = output.suffix.lower() == ".csv" and not output.is_dir()
     targets = {path: _target(name, is_joined) for path, name in listing.names.items()}
@@ -27,17 +29,20 @@ def scored(files: str | PathLike[str], output: Path, score_one: Callable[[Path, 
     try:
         with TemporaryDirectory(prefix=".draft-", dir=output.parent) as folder:
             drafts = {path: Path(folder, f"{number}{targets[path].suffix}") for number, path in enumerate(targets)}
-            jobs = [partial(_score, score_one, listing.names[path], path, draft) for path, draft in drafts.items()]
+            jobs = [
+                partial(_score, score_one, listing.names[path], path, draft, is_joined)
+                for path, draft in drafts.items()
+            ]
             outcomes = zip(targets, results([task(job) for job in jobs], "Scoring the files"), strict=True)
             found = {path: result for path, outcome in outcomes for result in outcome}
             if not (drafts := {path: drafts[path] for path in found}):
                 raise InputError(f"The files in '{files}' have no rows. Export them again with their rows.")
             if is_joined:
-                _joined({listing.names[path]: draft for path, draft in drafts.items()}).replace(output)
+                put_in_place(_joined({listing.names[path]: draft for path, draft in drafts.items()}), output)
             else:
                 for path, draft in drafts.items():
                     (output / targets[path]).parent.mkdir(parents=True, exist_ok=True)
-                    draft.replace(output / targets[path])
+                    put_in_place(draft, output / targets[path])
     except OSError as error:
         raise InputError(
             f"'{output}' cannot be written: {error.strerror or error}. Choose a place that every worker shares."
@@ -56,16 +61,22 @@ def _check_output(output: Path, source: Path, targets: Mapping[Path, Path], is_j
         raise InputError(
             f"'{output}' lies among the files to score, and would be taken for data. Choose another place."
         )
+    if output.exists() and not (output.is_file() or output.is_dir()):
+        raise InputError(
+            f"Many files cannot be scored into the pipe or device '{output}'. Give a .csv file or a folder."
+        )
     if not is_joined and (output.is_file() or (output.suffix not in ("", ".parquet") and not output.exists())):
         raise InputError(f"Many files are scored into one .csv file or into a folder, and '{output.name}' is neither.")
     if not is_joined and (stale := {path for path in output.rglob("[!.]*") if path.is_file()} - written):
         raise InputError(f"'{output}' holds other files, such as '{min(stale).name}'. Choose a new or empty folder.")
 
 
-def _score(score_one: Callable[[Path, Path], Result], name: Path, path: Path, draft: Path) -> list[Result]:
+def _score(score_one: Callable[..., Result], name: Path, path: Path, draft: Path, is_joined: bool) -> list[Result]:
     """Nothing for a file with no rows, as Spark and Dask write for an empty partition."""
     with located(f"'{name}'"), unless_empty():
-        return [score_one(path, draft)]
+        labels = folder_keys(name)
+        # An output folder has the same subfolders, which say as much.
+        return [score_one(path, draft, **({"keys": FolderKeys(labels, is_joined)} if labels else {}))]
     return []
 
 

@@ -157,9 +157,9 @@ class Fit:
     def with_decision(self, decision: Decision) -> "Fit":
         return replace(self, decided=self.model.model_copy(update={"decision": decision}))
 
-    def predict(self, data: Data, intervals: bool = False) -> pd.DataFrame:
+    def predict(self, data: Data, intervals: bool = False, **options: Any) -> pd.DataFrame:
         """See `Model.predict`."""
-        return self.model.predict(data, intervals)
+        return self.model.predict(data, intervals, **options)
 
     def save(self, path: str | PathLike[str]) -> None:
         self.model.save(path)

@@ -1,6 +1,7 @@
 """New rows as they were written, for a model to read as it read its training rows."""
 
 from collections.abc import Iterable
+from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
@@ -8,13 +9,14 @@ from typing import Any, Self, TypeAlias, TypeVar
 
 import pandas as pd
 
+from linearlab.findings import InputError
 from linearlab.model.record import ModelRecord
 from linearlab.preparation import Kind, Preparation, Table, as_table, label_key, stream_cells
 from linearlab.preparation.loading import table_of_cells, typed_table
 from linearlab.reading.column_types import read_columns
 from linearlab.reading.frames import text_cells
 from linearlab.reading.preparation import ANSWERS, Style
-from linearlab.reading.source import File, name_of, source_of
+from linearlab.reading.source import File, Source, is_unicode, name_of, source_of
 
 Data: TypeAlias = Table | pd.DataFrame | str | PathLike[str]
 Model = TypeVar("Model", bound=ModelRecord)
@@ -39,6 +41,7 @@ class NewData:
         if isinstance(data, pd.DataFrame):
             return cls(name or "test data", data, like=like)
         source = source_of(data)
+        options = layout_options(source, like, options)
         cells = pd.concat(stream_cells(source, **options), ignore_index=True)
         cells.attrs = {}
         return cls(name or name_of(data), cells, Preparation.of(**options), like=like)
@@ -64,6 +67,28 @@ class NewData:
         return in_style_of(model, [self.cells], self.told) if self.told else model
 
 
+def layout_options(source: Source, like: Preparation, options: dict[str, Any]) -> dict[str, Any]:
+    """The options given, and those that training's file needed, if this file seems to need them too."""
+    trained = {
+        name: value
+        for name in ("encoding", "separator", "sheet", "header")
+        if (value := getattr(like, name)) is not None
+    }
+    if not trained.keys() - options.keys():
+        return options
+
+    def known_columns(tried: dict[str, Any]) -> int:
+        with suppress(InputError), closing(stream_cells(source, **tried)) as stretches:
+            return len(set(map(label_key, next(stretches).columns)) & set(map(label_key, like.styles)))
+        return -1
+
+    if "encoding" in trained and is_unicode(source):
+        del trained["encoding"]
+    elif "encoding" in trained:  # What the user said of a like file is better than a guess.
+        options = {"encoding": trained["encoding"]} | options
+    return max([options, trained | options], key=known_columns)
+
+
 def in_style_of(model: Model, stretches: Iterable[pd.DataFrame], told: Preparation) -> Model:
     """The model, set to read doubtful cells such as 1,500 and 03/04/2025 as this file writes them.
 
@@ -81,7 +106,7 @@ def in_style_of(model: Model, stretches: Iterable[pd.DataFrame], told: Preparati
         for name, column in read_columns(texts, kinds, Preparation(), trust_point=True).items():
             if column.shows_convention:
                 shown.setdefault(name, column.style.convention)
-            elif len(column.doubtful) and not given[kinds[name]]:
+            elif column.question and column.question.code == f"ambiguous_{kinds[name]}" and not given[kinds[name]]:
                 doubted.add(kinds[name])
         if doubted <= {kinds[name] for name in shown}:
             break
@@ -91,4 +116,5 @@ def in_style_of(model: Model, stretches: Iterable[pd.DataFrame], told: Preparati
         others = {convention for other, convention in shown.items() if kinds[other] == kind}
         if convention := given[kind] or shown.get(name) or (others.pop() if len(others) == 1 else None):
             styles[name] = styles.get(name, Style()).model_copy(update={"convention": convention})
-    return model.model_copy(update={"preparation": model.preparation.model_copy(update={"styles": styles})})
+    answers = {option: getattr(told, option) for option in ("last_year", "censored") if getattr(told, option)}
+    return model.model_copy(update={"preparation": model.preparation.model_copy(update={"styles": styles} | answers)})

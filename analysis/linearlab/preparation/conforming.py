@@ -6,11 +6,11 @@ import pandas as pd
 
 from linearlab.findings import InputError, quoted
 from linearlab.preparation.steps import recoded
-from linearlab.reading.column_types import TypedColumn, read_columns
+from linearlab.reading.column_types import read_columns
 from linearlab.reading.frames import kind_of, standard_column, standard_labels, text_cells
 from linearlab.reading.preparation import Kind, Preparation, Style
-from linearlab.reading.remarks import doubt
 from linearlab.reading.spelling import NO, NOT_AVAILABLE, YES, label_key
+from linearlab.reading.typed_column import TypedColumn
 
 
 def conform(
@@ -35,7 +35,7 @@ def conform(
     notes = {}
     for name, read in read_columns(untyped, kinds, learned, trust_point=True).items():
         columns[name] = read.values
-        if len(read.unread) or len(read.doubtful):
+        if len(read.unread) or read.question:
             problems = _problems(name, read)
             columns[name] = read.values.mask(read.values.index.isin(problems.index))
             notes[name] = problems
@@ -62,8 +62,10 @@ def _matched(written: list[str], wanted: list[str]) -> dict[str, str]:
 def _problems(name: str, column: TypedColumn) -> pd.Series:
     unit = f" in {column.style.unit}" if column.style.unit else ""
     unread = f"{name}: '" + column.unread + f"' is not a {column.kind}{unit}"
-    doubtful = f"{name}: in '" + column.doubtful + f"', {doubt(column.kind)}"
-    return pd.concat([unread, doubtful]).sort_index()
+    if column.question is None:
+        return unread
+    before, after = column.question.why.split("{}")
+    return pd.concat([unread, f"{name}: {before}" + column.question.cells + after]).sort_index()
 
 
 def _labels(column: pd.Series, name: str, preparation: Preparation) -> pd.Series:

@@ -1,6 +1,6 @@
 """Files and DataFrames -> Table."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
@@ -12,8 +12,9 @@ import pyarrow as pa
 from linearlab.findings import Finding, InputError, quoted
 from linearlab.preparation.steps import check_columns, narrowed, without_codes
 from linearlab.preparation.table import Table
-from linearlab.reading.column_types import TypedColumn, read_columns
-from linearlab.reading.data_rows import CellBlock, data_rows, ends_in_sums, footer_finding, unused_columns
+from linearlab.reading.blocks import CellBlock
+from linearlab.reading.column_types import read_columns
+from linearlab.reading.data_rows import DataRows, unused_columns
 from linearlab.reading.delimited import Delimited
 from linearlab.reading.frames import kind_of, standard_frame, text_cells
 from linearlab.reading.gathering import gathered
@@ -21,7 +22,8 @@ from linearlab.reading.limits import check_shape
 from linearlab.reading.parquet import read_parquet, stream_parquet
 from linearlab.reading.preparation import Preparation
 from linearlab.reading.remarks import QUESTIONS, remarks
-from linearlab.reading.source import File, Opened, count_lines, digest_of, name_of, opened, source_of
+from linearlab.reading.source import File, Opened, Source, count_lines, digest_of, name_of, opened, source_of
+from linearlab.reading.typed_column import TypedColumn
 from linearlab.reading.workbook import Sheet
 
 
@@ -34,7 +36,7 @@ def read_table(file: File, *, name: str | None = None, **options: Any) -> Table:
         if content.kind == "parquet":
             table = typed_table(read_parquet(content.stream), preparation)
         else:
-            table = _from_cells(content, preparation)
+            table = _from_cells(source, content, preparation)
         table = replace(
             table, name=name or name_of(file), digest=preparation.digest_with(digest.result()), source=source
         )
@@ -55,23 +57,23 @@ def as_table(data: Table | pd.DataFrame | File) -> Table:
     return data if isinstance(data, Table) else read_table(data)
 
 
-def stream_cells(file: File, **options: Any) -> Iterator[pd.DataFrame]:
+def stream_cells(file: File, **options: Any) -> Generator[pd.DataFrame, None, None]:
     """The data rows as frames of text, as written, in flat memory and with no limit on size.
 
     Empty cells are missing. Parquet comes typed. A frame's `attrs` hold `progress`, the share of the file read so
-    far, and `findings`, what has been skipped or assumed so far.
+    far, and in the last frame `findings`, what was skipped or assumed.
     """
-    preparation = Preparation.of(**options)
-    with opened(source_of(file), preparation.sheet) as content:
+    preparation, source = Preparation.of(**options), source_of(file)
+    with opened(source, preparation.sheet) as content:
         if content.kind == "parquet":
             yield from stream_parquet(content.stream)
             return
         grid = _grid(content, preparation)
         grid = replace(grid, bare_na_is_missing=False) if isinstance(grid, Delimited) else grid
-        findings = list(grid.layout.findings)
-        for block in data_rows(grid.blocks(), grid.layout, preparation, findings):
+        rows = data_rows_of(source, grid, preparation)
+        for block in rows.of(grid.blocks()):
             frame = block.cells.to_pandas()
-            frame.attrs = {"progress": content.progress(), "findings": tuple(findings)}
+            frame.attrs = {"progress": content.progress(), "findings": tuple(rows.findings) * rows.is_done}
             yield frame
 
 
@@ -81,31 +83,35 @@ def _grid(content: Opened, preparation: Preparation) -> Delimited | Sheet:
     return Sheet.open(content.stream, None if content.members[1:] else preparation.sheet, preparation)
 
 
-def _from_cells(content: Opened, preparation: Preparation) -> Table:
+def data_rows_of(source: Source, grid: Delimited | Sheet, preparation: Preparation) -> DataRows:
+    def again() -> Iterator[CellBlock]:
+        with opened(source, preparation.sheet) as content:
+            yield from (grid if isinstance(grid, Sheet) else _grid(content, preparation)).blocks()
+
+    return DataRows(grid.layout, preparation, again)
+
+
+def _from_cells(source: Source, content: Opened, preparation: Preparation) -> Table:
     line_count = count_lines(content.stream) if content.kind == "text" else 0
     grid = _grid(content, preparation)
     check_shape(line_count, len(grid.layout.header))
     sheets = grid.names if isinstance(grid, Sheet) and not content.members[1:] else content.members
-    findings = list(grid.layout.findings)
+    findings = []
     if sheets[1:]:
         message = f"Read '{sheets[0]}'; the file also holds {quoted(sheets[1:], 3)}."
-        findings.insert(0, Finding("sheet", "info", message, "Choose another with the option sheet."))
+        findings.append(Finding("sheet", "info", message, "Choose another with the option sheet."))
 
-    def blocks(noticed: list[Finding]) -> Iterator[CellBlock]:
-        return data_rows(grid.blocks(), grid.layout, preparation, noticed)
-
+    rows, second_pass = (data_rows_of(source, grid, preparation) for _ in range(2))
     chosen = {*preparation.types, *preparation.missing_codes}
-    cells, lines = gathered(blocks(findings), lambda: blocks([]), line_count + 1, chosen)
+    cells, lines = gathered(rows.of(grid.blocks()), lambda: second_pass.of(grid.blocks()), line_count + 1, chosen)
     for name in unused_columns(cells, grid.layout):
         del cells[name]
     check_columns(preparation, cells)
     trust_point = not (isinstance(grid, Delimited) and grid.separator == ";")
-    columns = read_columns(cells, preparation.types, preparation, trust_point)
+    columns = read_columns(cells, preparation.types, preparation, trust_point, isinstance(grid, Sheet))
     pa.default_memory_pool().release_unused()
-    if preparation.footer is None and ends_in_sums([column.values for column in columns.values()]):
-        findings.append(footer_finding(1, lines[-1], "it holds the sums of the columns"))
-        columns = {name: column.without_last() for name, column in columns.items()}
-    return replace(_assembled(columns, preparation, findings, lines), sheets=sheets)
+    table = _assembled(columns, preparation, [*findings, *rows.findings], lines)
+    return replace(table, sheets=sheets, skipped=rows.skipped, doubted_lines=tuple(row.line for row in rows.doubted))
 
 
 def table_of_cells(cells: pd.DataFrame, preparation: Preparation) -> Table:
@@ -128,7 +134,7 @@ def typed_table(frame: pd.DataFrame, preparation: Preparation) -> Table:
 def _assembled(
     columns: dict[str, TypedColumn], preparation: Preparation, findings: list[Finding], lines: np.ndarray | None
 ) -> Table:
-    findings = [*findings, *remarks(columns, lines)]
+    findings = [*findings, *remarks(columns, lines, preparation)]
     values = {name: _whole_if_possible(c.values) if c.written is None else c.written for name, c in columns.items()}
     blanked = {name: column.codes_found for name, column in columns.items()}
     frame, chosen = without_codes(pd.DataFrame(values, copy=False), preparation, blanked)

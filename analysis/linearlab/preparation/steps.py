@@ -13,7 +13,7 @@ from linearlab.findings import Finding, InputError, counted, quoted, unknown
 from linearlab.preparation.table import Table
 from linearlab.reading.frames import kind_of
 from linearlab.reading.preparation import POOLED_LABEL, Filter, Preparation
-from linearlab.reading.spelling import NO_VALUE, label_key
+from linearlab.reading.spelling import NO_VALUE, label_key, labels_among
 
 UNMATCHED_CODES = "missing_codes_unmatched"
 _ROUND_CODE = re.compile(r"-?(9+[789]|8{3,}|7{3,}|9+\.9+)|9|-[1-9]|-[12]00+")
@@ -131,10 +131,7 @@ def _is_among(column: pd.Series, wanted: Iterable[float | str]) -> pd.Series:
         return column.isin(
             pd.to_datetime(texts, format="ISO8601", errors="coerce", utc=True).tz_localize(None).dropna()
         )
-    labels = column.dropna().unique()
-    # A label that is there as written is not also matched loosely: 'Aa' leaves 'aa' alone.
-    keys = {label_key(text) for text in set(texts) - set(labels)}
-    return column.isin([*texts, *(label for label in labels if keys and label_key(label) in keys)])
+    return column.isin(labels_among(column.dropna().unique(), texts))
 
 
 def passes(column: pd.Series, name: str, rule: Filter) -> pd.Series:

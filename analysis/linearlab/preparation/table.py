@@ -10,6 +10,7 @@ import pandas as pd
 
 from linearlab.findings import Finding
 from linearlab.preparation.roles import column_role
+from linearlab.reading.blocks import Skipped
 from linearlab.reading.preparation import Preparation
 
 
@@ -30,6 +31,9 @@ class Table:
     sheets: tuple[str, ...] = field(default=(), repr=False)
     source: Path | bytes | None = field(default=None, repr=False)
     file_positions: np.ndarray | None = field(default=None, repr=False)
+    # The file's lines that are not data, and those kept as data that may be a summary.
+    skipped: tuple[Skipped, ...] = field(default=(), repr=False)
+    doubted_lines: tuple[int, ...] = field(default=(), repr=False)
 
     def row_numbers(self, positions: np.ndarray) -> np.ndarray:
         """The rows' numbers in the file, where the first row of data is 1."""

@@ -1,24 +1,38 @@
-"""Keeps the rows that are data: not empty rows, repeated headers, notes or totals. Reports ragged ones."""
+"""Keeps the rows that are data: not empty rows, repeated headers, notes or summaries. Reports ragged ones."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from itertools import zip_longest
-from typing import Self
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from linearlab.findings import Finding, InputError, counted, in_code
-from linearlab.reading.header import NO_ROWS, FileLayout, Row, excerpt, shape_of
+from linearlab.reading.blocks import CellBlock, Row, Skipped
+from linearlab.reading.header import NO_ROWS, FileLayout
 from linearlab.reading.preparation import Preparation
+from linearlab.reading.shapes import shape_of
+from linearlab.reading.summary_rows import columns_to_check, may_have_summaries, summary_rows
 
+POSSIBLE_SUMMARY = "possible_summary"
+MOST_LISTED = 1000
 _TAIL_ROWS = 60
-_TOTAL = re.compile(r"(grand |sub-?)?(totals?|totale|totaal|gesamt|summe|gesamtergebnis|итого|合计|总计|合計)\W*", re.I)
-_SUMMARY = re.compile(r"(sum|mean|average|avg|median|min|max|count|std|sd|all|overall|totals?\b.*)\W*", re.I)
-_NOTE = re.compile(r"(sources?|notes?|quelle|fuente|copyright|generated|exported|printed|end of)\b|[#*©`(]", re.I)
+# After this many blocks with the word of a total but no total, the word is taken for a label until the last block.
+_MOST_LOOKS = 2
+_NOTE = re.compile(
+    r"(sources?|notes?|quelle|fuente|copyright|generated|exported|printed|end of)\b.|[#*©`(].*\s|[*©`]", re.I
+)
+# Finding code -> what the lines are.
+_REASONS = {
+    "repeated_header": "a repeat of the header",
+    "summary_rows": "a total or other summary of the rows",
+    "footer": "below the data",
+    "chosen_lines": "by the option skip",
+    "ragged_rows": "with the wrong number of fields",
+}
 
 
 class RaggedRows(InputError):
@@ -29,77 +43,133 @@ class RaggedRows(InputError):
         self.fixes = fixes
 
 
-@dataclass(frozen=True)
-class CellBlock:
-    """Rows of text cells (null when empty), with the line of each and the number of fields that it had."""
+@dataclass
+class DataRows:
+    """One pass over a file's blocks, and what it has left out so far.
 
-    cells: pa.Table
-    lines: np.ndarray
-    fields: np.ndarray
+    `again` gives the blocks once more. That happens only if a long file seems to have totals, to check their sums.
+    """
 
-    @classmethod
-    def of(cls, rows: Sequence[Row], names: list[str]) -> Self:
-        width = len(names)
-        # The row of names gives every column a place, even if all the rows are short.
-        columns = zip_longest(names, *(row.cells[:width] for row in rows))
-        arrays = [pa.array([cell or None for cell in column[1:]], pa.string()) for column in columns]
-        fields = [len(row.cells) if len(row.cells) <= width else max(width, row.extent) for row in rows]
-        return cls(pa.table(arrays, names), np.array([row.line for row in rows], int), np.array(fields, int))
+    layout: FileLayout
+    preparation: Preparation
+    again: Callable[[], Iterable[CellBlock]]
+    # Finding code -> the lines left out, and the first few of those rows.
+    lines: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
+    rows: dict[str, list[Row]] = field(default_factory=lambda: defaultdict(list))
+    padded: list[int] = field(default_factory=list)
+    # Last rows that are kept, though they call themselves a summary.
+    doubted: list[Row] = field(default_factory=list)
+    is_done: bool = False
+    # The lines that sum up others, and those that only claim to, once they have been looked for.
+    _summaries: list[np.ndarray] | None = None
+    _looks: int = 0
 
-    @classmethod
-    def joined(cls, blocks: Sequence[Self]) -> Self:
-        return cls(
-            pa.concat_tables(block.cells for block in blocks),
-            np.concatenate([block.lines for block in blocks]),
-            np.concatenate([block.fields for block in blocks]),
+    def of(self, blocks: Iterable[CellBlock]) -> Iterator[CellBlock]:
+        is_whole = True
+        for block, is_last in self._without_notes(blocks):
+            is_whole &= is_last
+            block = self._regular(self._without_summaries(block, is_last, is_whole))
+            self.is_done = is_last
+            if is_whole and not len(block.lines):
+                raise InputError(NO_ROWS)
+            cells = dict(zip(self.layout.names, block.cells.columns, strict=True))
+            yield replace(block, cells=block.cells.drop_columns(unused_columns(cells, self.layout) if is_whole else []))
+
+    @property
+    def skipped(self) -> tuple[Skipped, ...]:
+        below = (Skipped(row.line, code, row.text) for code, rows in self.rows.items() for row in rows)
+        return tuple(sorted([*self.layout.skipped, *below]))
+
+    @property
+    def findings(self) -> list[Finding]:
+        found = list(self.layout.findings)
+        for code, lines in self.lines.items():
+            first, more = self.rows[code][0], ", and so on" * (len(lines) > 1)
+            message = f"Skipped {_lines(lines)}, {_REASONS[code]}: {first.excerpt}{more}."
+            remedy = "" if code in ("chosen_lines", "ragged_rows") else "To keep a line, give it in the option keep."
+            found.append(Finding(code, "warning" if code == "ragged_rows" else "info", message, remedy))
+        if self.padded:
+            message = f"Added empty cells to the end of {counted(len(self.padded), 'row')} ({_lines(self.padded)})."
+            found.append(Finding("ragged_rows", "warning", message))
+        for row in self.doubted:
+            message = f"Line {row.line}, {row.excerpt}, is kept as data, since it does not sum up the rows above it."
+            remedy = f"If it is a summary, leave it out{in_code(f'skip=[{row.line}]')}."
+            found.append(Finding(POSSIBLE_SUMMARY, "warning", message, remedy))
+        return found
+
+    @cached_property
+    def _kept(self) -> np.ndarray:
+        return np.array(self.preparation.keep, int)
+
+    def _drop(self, block: CellBlock, unwanted: np.ndarray, code: str) -> CellBlock:
+        if code != "ragged_rows":
+            unwanted = unwanted & ~np.isin(block.lines, self._kept)
+        if unwanted.any():
+            self.lines[code] += block.lines[unwanted].tolist()
+            self.rows[code] += block.rows(np.flatnonzero(unwanted)[: MOST_LISTED - len(self.rows[code])])
+        return block.without(unwanted)
+
+    def _without_notes(self, blocks: Iterable[CellBlock]) -> Iterator[tuple[CellBlock, bool]]:
+        """Each block, and whether it is the last. Each waits for the next, since the last can end in notes."""
+        header, footer, held = self.layout.header, self.preparation.footer, None
+        for block in blocks:
+            block = block.without(_matching(block, [""] * len(header)) & (block.fields <= len(header)))
+            if any(header):
+                block = self._drop(block, _matching(block, header), "repeated_header")
+            if self.preparation.skip:
+                block = self._drop(block, np.isin(block.lines, self.preparation.skip), "chosen_lines")
+            if held is not None and len(block.lines) < _TAIL_ROWS + (footer or 0):
+                block = CellBlock.joined([held, block])
+            elif held is not None:
+                yield held, False
+            held = block
+        if held is None:
+            raise InputError(NO_ROWS)
+        count = _notes_at_end(held.tail(_TAIL_ROWS), self.layout) if footer is None else footer
+        yield self._drop(held, np.arange(len(held.lines)) >= len(held.lines) - count, "footer"), True
+
+    def _without_summaries(self, block: CellBlock, is_last: bool, is_whole: bool) -> CellBlock:
+        figures = self.layout.figure_columns
+        is_sought = self._summaries is None and self.preparation.footer != 0 and (is_last or self._looks < _MOST_LOOKS)
+        if is_sought and may_have_summaries(block, figures, is_last):
+            self._looks += 1
+            if is_whole:
+                self._summaries = [block.lines[rows] for rows in summary_rows(block, figures)]
+            elif columns := columns_to_check(block, figures, is_last):
+                again = DataRows(self.layout, self.preparation, self.again)._without_notes(self.again())
+                whole = CellBlock.joined([replace(each, cells=each.cells.select(columns)) for each, _ in again])
+                held = [at for at, column in enumerate(columns) if column in figures]
+                self._summaries = [whole.lines[rows] for rows in summary_rows(whole, held)]
+        if self._summaries is None:
+            return block
+        proved, claimed = self._summaries
+        self.doubted += block.rows(np.flatnonzero(np.isin(block.lines, np.setdiff1d(claimed, self._kept))))
+        return self._drop(block, np.isin(block.lines, proved), "summary_rows")
+
+    def _regular(self, block: CellBlock) -> CellBlock:
+        layout, answer = self.layout, self.preparation.ragged
+        long = block.fields > len(layout.header)
+        odd = long | ((block.fields < layout.needed_fields) & ~np.isin(block.lines, self._kept))
+        if not odd.any():
+            return block
+        if answer == "skip":
+            return self._drop(block, odd, "ragged_rows")
+        if answer == "pad" and not long.any():
+            self.padded += block.lines[odd].tolist()
+            return block
+        first, others = int((long if answer else odd).argmax()), block.lines[odd][1:].tolist()
+        if long[first]:
+            cause = "A separator inside a value may need quotes round it"
+        else:
+            cause = "The file may be cut short" if first == len(odd) - 1 else "A value or a separator may be missing"
+        skip, pad = in_code("ragged='skip'"), in_code("ragged='pad'")
+        raise RaggedRows(
+            f"Line {block.lines[first]} has {counted(block.fields[first], 'field')} where the table has "
+            f"{layout.needed_fields}{f' (also {_lines(others)})' if others else ''}. {cause}. "
+            f"Correct the file, or leave such rows out{skip}"
+            + ("." if long.any() else f", or add empty cells at their end{pad}."),
+            ("skip",) if long.any() else ("skip", "pad"),
         )
-
-    def without(self, unwanted: np.ndarray) -> Self:
-        kept = len(unwanted) - np.count_nonzero(unwanted)
-        if kept == len(unwanted):
-            return self
-        cells = self.cells.filter(~unwanted) if unwanted[:kept].any() else self.cells.slice(0, kept)
-        return type(self)(cells, self.lines[~unwanted], self.fields[~unwanted])
-
-    def tail(self, count: int) -> list[Row]:
-        start = max(len(self.lines) - count, 0)
-        rows = zip(*(column.to_pylist() for column in self.cells.slice(start).columns), strict=True)
-        return [
-            Row(int(line), [cell or "" for cell in cells][:fields])
-            for line, fields, cells in zip(self.lines[start:], self.fields[start:], rows, strict=True)
-        ]
-
-
-def data_rows(
-    blocks: Iterable[CellBlock], layout: FileLayout, preparation: Preparation, findings: list[Finding]
-) -> Iterator[CellBlock]:
-    """Each block is held until the next arrives, since only the last can end in notes. Adds to `findings`."""
-    held, is_whole, repeats = None, True, 0
-    ragged: list[int] = []
-    for block in blocks:
-        fits = block.fields <= len(layout.header)
-        block = block.without(_matching(block, [""] * len(layout.header)) & fits)
-        if any(layout.header) and (repeated := _matching(block, layout.header)).any():
-            block, repeats = block.without(repeated), repeats + int(repeated.sum())
-        if held is not None and len(block.lines) < _TAIL_ROWS + (preparation.footer or 0):
-            block = CellBlock.joined([held, block])
-        elif held is not None:
-            yield _regular(held, layout, preparation, ragged)
-            is_whole = False
-        held = block
-    if held is not None:
-        held = _regular(_without_footer(held, layout, preparation.footer, findings), layout, preparation, ragged)
-    if held is None or (is_whole and not len(held.lines)):
-        raise InputError(NO_ROWS)
-    unused = unused_columns(dict(zip(layout.names, held.cells.columns, strict=True)), layout) if is_whole else []
-    yield replace(held, cells=held.cells.drop_columns(unused))
-
-    if repeats:
-        findings.append(Finding("repeated_header", "info", f"Skipped {counted(repeats, 'repeat')} of the header."))
-    if ragged:
-        action = "Skipped" if preparation.ragged == "skip" else "Added empty cells to the end of"
-        message = f"{action} {counted(len(ragged), 'row')} with the wrong number of fields ({_lines(ragged)})."
-        findings.append(Finding("ragged_rows", "warning", message))
 
 
 def unused_columns(cells: Mapping[str, object], layout: FileLayout) -> list[str]:
@@ -124,83 +194,35 @@ def _matching(block: CellBlock, texts: Sequence[str]) -> np.ndarray:
     return matches
 
 
-def _regular(block: CellBlock, layout: FileLayout, preparation: Preparation, ragged: list[int]) -> CellBlock:
-    short, long = block.fields < layout.needed_fields, block.fields > len(layout.header)
-    odd = short | long
-    if not odd.any():
-        return block
-    ragged.extend(block.lines[odd].tolist())
-    if preparation.ragged == "skip":
-        return block.without(odd)
-    if preparation.ragged == "pad" and not long.any():
-        return block
-    first = int((long if preparation.ragged else odd).argmax())
-    if long[first]:
-        cause = "A separator inside a value may need quotes round it"
-    else:
-        cause = "The file may be cut short" if first == len(odd) - 1 else "A value or a separator may be missing"
-    skip, pad = in_code("ragged='skip'"), in_code("ragged='pad'")
-    raise RaggedRows(
-        f"Line {block.lines[first]} has {counted(block.fields[first], 'field')} where the table has "
-        f"{layout.needed_fields}{f' (also {_lines(ragged[1:])})' if len(ragged) > 1 else ''}. {cause}. "
-        f"Correct the file, or leave such rows out{skip}"
-        + ("." if long.any() else f", or add empty cells at their end{pad}."),
-        ("skip",) if long.any() else ("skip", "pad"),
-    )
-
-
 def _lines(lines: Sequence[int]) -> str:
     more = f" and {len(lines) - 5:,} more" if len(lines) > 5 else ""
     return f"line{'s' if len(lines) > 1 else ''} {', '.join(map(str, lines[:5]))}{more}"
 
 
-def footer_finding(count: int, line: int, content: str) -> Finding:
-    message = f"Skipped {counted(count, 'line')} below the data, from line {line}: {content}."
-    return Finding("footer", "info", message, "To keep every line, set the footer to 0.")
-
-
-def ends_in_sums(columns: Sequence[pd.Series]) -> bool:
-    """A row of totals in any language, or with no name: a first cell like no other, then only column sums."""
-    first, *others = columns
-    if len(first) < 5 or not (pd.isna(first.iloc[-1]) or first.dtype == "str"):
-        return False
-    figures = [column for column in others if column.dtype.kind in "fi" and pd.notna(column.iloc[-1])]
-    return (
-        all(np.isclose(column[:-1].sum(), column.iloc[-1], rtol=1e-6, atol=0) for column in figures)
-        # One small count can equal the sum of the rest by chance.
-        and sum(column[:-1].nunique() for column in figures if column.iloc[-1]) > 4
-        and (first.isna().sum() == 1 if pd.isna(first.iloc[-1]) else (first == first.iloc[-1]).sum() == 1)
-    )
-
-
-def _without_footer(block: CellBlock, layout: FileLayout, count: int | None, findings: list[Finding]) -> CellBlock:
-    tail = block.tail(_TAIL_ROWS if count is None else count)
-    footer = tail[_footer_start(tail, layout) :] if count is None else tail
-    if not footer:
-        return block
-    findings.append(footer_finding(len(footer), footer[0].line, excerpt(footer[0])))
-    return block.without(block.lines >= footer[0].line)
-
-
-def _footer_start(tail: Sequence[Row], layout: FileLayout) -> int:
-    """Walks up through the rows that could be notes or totals; the footer starts at the highest that surely is."""
+def _notes_at_end(tail: Sequence[Row], layout: FileLayout) -> int:
+    """Walks up through the rows of text alone. The notes start at the highest that is worded or set apart as one."""
     start = len(tail)
     usual_step = np.median(np.diff([row.line for row in tail])) if len(tail) > 2 else 1
     for i in range(len(tail) - 1, 0, -1):
         row = tail[i]
         column, label = next(((c, cell.strip()) for c, cell in enumerate(row.cells) if cell.strip()), (0, ""))
-        set_apart = row.line - tail[i - 1].line > usual_step or column in layout.figure_columns
-        is_new = not any(above.cells[column : column + 1] == row.cells[column : column + 1] for above in tail[:i])
         has_figures = any(shape_of(row.cells[c]) == "number" for c in layout.figure_columns if c < len(row.cells))
         is_sparse = len(row.filled) <= min(2, (layout.needed_fields + 1) // 3)
-        if is_new and _TOTAL.fullmatch(label):
-            start = i
-        elif is_new and _SUMMARY.fullmatch(label):
-            start = i if set_apart or len(row.filled) < min(len(above.filled) for above in tail[:i]) else start
-        elif shape_of(label) in ("number", "date") or not (is_sparse or len(row.cells) != len(layout.header)):
+        is_unlike = is_sparse or len(row.cells) != len(layout.header)
+        if shape_of(label) in ("number", "date") or not is_unlike or (has_figures and not label.endswith(":")):
             break
-        elif shape_of(label) == "word":
-            is_remark = _NOTE.match(label) or label.endswith(":") or (len(row.cells) == 1 and " " in label)
-            leads_notes = start == i + 1 < len(tail) and len(row.filled) == 1
-            start = i if is_remark or leads_notes or (set_apart and not has_figures) else start
-    return start
+        is_new = not any(above.cells[column : column + 1] == row.cells[column : column + 1] for above in tail[:i])
+        is_phrase = label.count(" ") > (0 if len(row.cells) == 1 else 1 if column in layout.figure_columns else np.inf)
+        leads_notes = (
+            start == i + 1 < len(tail)
+            and len(row.filled) == 1
+            and (len(row.cells) == 1 or " " in label or _NOTE.match(f"{label} "))
+        )
+        is_set_apart = row.line - tail[i - 1].line > usual_step
+        if (
+            is_new
+            and shape_of(label) == "word"
+            and (_NOTE.match(row.text) or label.endswith(":") or is_phrase or leads_notes or is_set_apart)
+        ):
+            start = i
+    return len(tail) - start

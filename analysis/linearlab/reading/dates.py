@@ -10,12 +10,14 @@ _MONTHS = pa.array(["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep
 _NAME = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
 _DATE = (
     rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<a>\d{{4}}|\d\d?|{_NAME})(?:st|nd|rd|th)?(?P<mark>[-/. 年]) ?"
-    rf"(?P<b>\d\d?|{_NAME})(?:st|nd|rd|th)?[-/., 月]{{1,2}}(?P<c>\d{{4}}|\d\d?)日?"
+    rf"(?P<b>\d\d?|{_NAME})(?:st|nd|rd|th)?(?P<next_mark>[-/., 月]{{1,2}})(?P<c>\d{{4}}|\d\d?)日?"
 )
 _TIME = (
     r"(?:[ t,]+(?P<hour>[01]?\d|2[0-3]):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:\.\d+)?))? ?(?P<half>[ap]m)?"
     r" ?(?:z|utc|gmt)?(?:(?P<zone_hour>[-+]\d\d):?(?P<zone_minute>\d\d)?)?)?"
 )
+# The latest year that two digits stand for, as in POSIX.
+USUAL_LAST_YEAR = 2068
 _SERIAL_EPOCH = np.datetime64("1899-12-30", "us")
 _MICROSECONDS_A_DAY = 86_400e6
 
@@ -33,7 +35,7 @@ def plain_dates(cells: pa.ChunkedArray, sample: pa.Array) -> np.ndarray | None:
     return None
 
 
-def date_readings(texts: pa.Array, forced: bool) -> Readings:
+def date_readings(texts: pa.Array, forced: bool, last_year: int | None = None) -> Readings:
     """Each text read day first and month first. `forced` also accepts 20240131, 2024-01, 2024 and serial numbers."""
     lower = pc.utf8_lower(texts)
     days = pc.replace_substring_regex(lower, r"[ t,]+\d\d?:\d\d.*", "")
@@ -41,10 +43,16 @@ def date_readings(texts: pa.Array, forced: bool) -> Readings:
     # Timestamps seldom repeat, but their days and their times do.
     (days, day_codes), (times, time_codes) = (distinct(pa.chunked_array([part])) for part in (days, times))
     time = np.where(matches(times, _TIME), _time_of_day(parts(times, _TIME)), np.timedelta64("NaT", "us"))[time_codes]
-    return Readings({order: dates[day_codes] + time for order, dates in _days(days, forced).items()})
+    return Readings(
+        {order: dates[day_codes] + time for order, dates in _days(days, forced, last_year or USUAL_LAST_YEAR).items()}
+    )
 
 
-def _days(texts: pa.Array, forced: bool) -> dict[str, np.ndarray]:
+def have_short_years(texts: pa.Array) -> np.ndarray:
+    return matches(texts, r".*\d.*[-/., a-zA-Z]\d\d(\D.*)?") & ~matches(texts, r"([^:]*\D)?\d{4}.*|.*\D\d{4}")
+
+
+def _days(texts: pa.Array, forced: bool, last_year: int) -> dict[str, np.ndarray]:
     spaced = pc.replace_substring_regex(texts, rf"^(\d\d?)({_NAME})(\d)", r"\1 \2 \3")
     if forced:
         for short, full in (
@@ -62,8 +70,11 @@ def _days(texts: pa.Array, forced: bool) -> dict[str, np.ndarray]:
     plausible = year_first | month_named_first | month_named_second | matches(part["mark"], "[-/]")
     plausible |= dotted & (long_year | matches(spaced, r"\d\d\.\d\d\.\d\d.*"))
     plausible &= (year_first | matches(part["c"], r"\d\d+")) & ~(month_named_first & month_named_second)
+    # 2021.1/4 is a quarter.
+    marks = pc.binary_join_element_wise(part["mark"], part["next_mark"], "")
+    plausible &= month_named_first | month_named_second | matches(marks, r"(--|//|\.\.|  |年月) ?")
 
-    year = np.where(year_first, a, np.where(long_year, c, c + np.where(c < 69, 2000, 1900)))
+    year = np.where(year_first, a, np.where(long_year, c, last_year - (last_year - c) % 100))
     day_first = _dates(year, b, np.where(year_first, c, a), plausible & ~month_named_first)
     month_first = _dates(year, a, b, plausible & ~year_first & ~month_named_second & (~dotted | month_named_first))
     # A year in front or a named month leaves one reading, which says nothing about the other cells.

@@ -4,35 +4,34 @@ import codecs
 import csv
 import io
 import re
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import cache
 from itertools import count
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from linearlab.findings import Finding, InputError
-from linearlab.reading.data_rows import CellBlock
-from linearlab.reading.header import HEAD_ROWS, FileLayout, Row, comment_count, find_layout, shape_of
+from linearlab.findings import Finding, InputError, quoted
+from linearlab.reading.blocks import CellBlock, Row
+from linearlab.reading.header import HEAD_ROWS, FileLayout, comment_count, find_layout
 from linearlab.reading.limits import MOST_LINE_CHARACTERS, THREADS
 from linearlab.reading.preparation import Preparation
-from linearlab.reading.source import NOT_A_TABLE, Opened, encoding_of
-
-if TYPE_CHECKING:
-    from _csv import Reader
+from linearlab.reading.separators import find_separator, head_rows, reader_of
+from linearlab.reading.source import ENCODINGS, NOT_A_TABLE, Opened, encoding_of
 
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "vertical bars", ",": "commas", " ": "spaces"}
-_ENCODINGS = {"utf-8": "UTF-8", "utf-16": "UTF-16", "cp1252": "Windows-1252", "gb18030": "GB18030"}
 
 _HEAD_CHARACTERS = 1 << 19
 _BLOCK_CHARACTERS = 1 << 21
 _CONTROL = re.compile(r"[\x01-\x08\x0e-\x19]")
-_MARKUP = re.compile(r'\s*(\[\s*)?\{\s*"[^"]*"\s*:|\s*<(!doctype|html|\?xml|table)|%PDF-', re.I)
+_MARKUP = re.compile(
+    r'\s*(\[\s*)?\{\s*"[^"]*"\s*:|\s*<([!?]|html|table|svg|.*?(</\w+|/)>)|%PDF-|%!PS|\{\\rtf', re.I | re.S
+)
+_NOT_ASCII = re.compile(r"\w{0,10}[^\x00-\x7f][^\x00-/:-@|]{0,10}")
 _QUOTED = re.compile(r'"[^"]*"')
 
 
@@ -42,6 +41,8 @@ class Delimited:
 
     text: io.TextIOWrapper
     separator: str
+    # Where the lines are cut, if the columns are of fixed width.
+    cuts: tuple[int, ...]
     layout: FileLayout
     # R quotes every label, so there a bare NA is missing and a quoted one is a label.
     bare_na_is_missing: bool
@@ -70,18 +71,19 @@ class Delimited:
         declared = re.fullmatch(r'"?sep=([\t;|,])"?\W*', lines[0]) if lines else None
         if declared:
             lines[0] = "\n"
-        separator = preparation.separator or (
-            declared[1] if declared else _find_separator(lines[max(comments - 1, 0) :])
-        )
+        given = preparation.separator or (declared and declared[1])
+        separator, cuts = (given, ()) if given else find_separator(lines[max(comments - 1, 0) :])
         body = "".join(lines[1:])
         quotes_labels = '"' in body and not re.search(
             r"[^\W\d]", re.sub(r"NaN|NA|TRUE|FALSE|Inf|e[-+]", "", _QUOTED.sub("", body))
         )
         # In a comma-separated file an extra field is as likely to be an unquoted decimal comma as a row name.
         row_names = separator != "," or body.startswith('"')
-        layout = find_layout(_head_rows(lines, separator), preparation.header, row_names)
-        layout = replace(layout, findings=(*_assumed(encoding, separator, layout), *layout.findings))
-        return cls(text, separator, layout, quotes_labels, separator != " " and f'{separator} "' in body)
+        layout = find_layout(head_rows(lines, separator, cuts), preparation, row_names)
+        if preparation.header is None and _is_prose(lines[comments:], layout):
+            raise InputError(f"{NOT_A_TABLE} If it is a column of text, give the line of its header.")
+        layout = replace(layout, findings=(*_assumed(encoding, separator, cuts, head, layout), *layout.findings))
+        return cls(text, separator, cuts, layout, quotes_labels, separator != " " and f'{separator} "' in body)
 
     def blocks(self) -> Iterator[CellBlock]:
         names, line = self.layout.names, self.layout.first_line
@@ -113,7 +115,7 @@ class Delimited:
 
     def _regular_cells(self, text: str, names: list[str]) -> pa.Table | None:
         """The cells, if every line is one row of the full width."""
-        if self.pads_quotes or (self.separator == " " and ("  " in text or "\t" in text or "\n " in text)):
+        if self.pads_quotes or self.cuts or (self.separator == " " and ("  " in text or "\t" in text or "\n " in text)):
             return None
         data = text.encode(errors="replace")
         try:
@@ -148,13 +150,13 @@ class Delimited:
                     return
                 yield lines[position]
 
-        reader = _reader(supply(), self.separator)
+        reader = reader_of(supply(), self.separator, self.cuts)
         while (start := reader.line_num) < len(lines):
             try:
                 cells = next(reader)
                 if reader.line_num > start + 1 or (cells and cells[-1].endswith("\n")):
                     # A stray quote swallows the rows after it, so a value of several lines must be quoted properly.
-                    next(_reader(iter(lines[start : reader.line_num]), self.separator, strict=True))
+                    next(reader_of(iter(lines[start : reader.line_num]), self.separator, strict=True))
             except csv.Error:
                 raise InputError(
                     f"A quote on line {first_line + start} is never closed, or a value there is over "
@@ -181,61 +183,27 @@ def _split(text: str) -> list[str]:
     return io.StringIO(text).readlines()
 
 
-def _reader(lines: Iterator[str], separator: str, strict: bool = False) -> "Reader":
-    if separator == " ":
-        lines = (line.replace("\t", " ").strip(" \n") + "\n" for line in lines)
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+def _is_prose(lines: list[str], layout: FileLayout) -> bool:
+    """A letter has sentences, paragraphs and no name on top. A column of comments has only the first of those."""
+    filled = [line.strip() for line in lines if line.strip()]
+    if layout.figure_columns or any(re.search(r"[,;][^\s\d]|[\t|]", line) for line in filled):
+        return False
+    has_paragraphs = "".join(lines).strip().count("\n\n") > 0
+    is_unnamed = filled[0][-1] in ",.:!" or len(filled[0].split()) > 8
+    return sum(len(line.split()) > 4 for line in filled) >= len(filled) / 4 and (has_paragraphs or is_unnamed)
 
 
-def _head_rows(lines: list[str], separator: str) -> list[Row]:
-    reader, rows, line = _reader(iter(lines), separator), [], 1
-    try:
-        for cells in reader:
-            rows.append(Row(line, cells))
-            line = reader.line_num + 1
-    except csv.Error:
-        # Reading the body reports the line; until then it stands in as a row of its own.
-        rows.append(Row(line, lines[line - 1].rstrip("\n").split(separator)))
-    return rows
-
-
-def _find_separator(lines: list[str]) -> str:
-    """The one that gives the most rows the same number of fields. Commas lose ties, being also decimal marks."""
-
-    @cache
-    def regularity(separator: str) -> float:
-        if not any(separator in line for line in lines):
-            return 0
-        rows = [row for row in _head_rows(lines, separator) if row.filled]
-        widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
-        if not widths:
-            return 0
-        # A header can lack one field: the name over row names, or the trailing separator.
-        width, agreeing = widths.most_common(1)[0]
-        return (agreeing + (width > 2 and len(rows[0].cells) == width - 1) / 2) / len(rows)
-
-    best = max("\t;|,", key=regularity)
-    values = [line for line in lines[1:] if line.strip()]
-    if (
-        best == ","
-        and "," not in "".join(lines[:1])
-        and all(re.fullmatch(r"-?[\d.]+(,\d+)?\s*", line) for line in values)
-    ):
-        return ";"
-    if best == "\t" and regularity(" ") >= 0.9 and all(re.search(r"\d  +-?\d", line) for line in values):
-        return " "
-    if regularity(best) < 0.5 and regularity(" ") >= 0.7:
-        has_numbers = any(shape_of(word) == "number" for line in values for word in line.split())
-        return " " if has_numbers and len(lines[0].split()) > 1 else best
-    return best if regularity(best) else ","
-
-
-def _assumed(encoding: str, separator: str, layout: FileLayout) -> Iterator[Finding]:
+def _assumed(encoding: str, separator: str, cuts: tuple[int, ...], head: str, layout: FileLayout) -> Iterator[Finding]:
     codec = codecs.lookup(encoding).name
-    if codec not in ("utf-8", "ascii"):
-        yield Finding("encoding", "info", f"The text is read as {_ENCODINGS.get(codec, codec)}.")
-    if len(layout.header) == 1 and re.search(r"[,;|\t]", layout.header[0]):
+    if not codec.startswith(("utf", "ascii")) and (samples := list(dict.fromkeys(_NOT_ASCII.findall(head)))):
+        message = f"The text is read as {ENCODINGS.get(codec, codec)}, which gives {quoted(samples[:4])}."
+        yield Finding("encoding", "info", message, "If that is garbled, name the file's encoding.")
+    elif not codec.startswith(("utf-8", "ascii")):
+        yield Finding("encoding", "info", f"The text is read as {ENCODINGS.get(codec, codec)}.")
+    if len(layout.header) == 1 and re.search(r"[,;|\t]|  ", layout.header[0]):
         message = "The table has only one column, though its name looks like several."
         yield Finding("one_column", "warning", message, "Choose the separator, or remove the quotes round each line.")
-    if separator != "," and len(layout.header) > 1:
+    if cuts:
+        yield Finding("separator", "info", "The columns are of fixed width.")
+    elif separator != "," and len(layout.header) > 1:
         yield Finding("separator", "info", f"Fields are separated by {_SEPARATORS.get(separator, repr(separator))}.")

@@ -40,8 +40,9 @@ def standard_column(column: pd.Series) -> pd.Series:
     if _is_standard(column.dtype):
         return column
     content = types.infer_dtype(column)
-    if content == "integer" and column.count():
-        largest = max(int(column.dropna().max()), -int(column.dropna().min()))
+    if content in ("integer", "decimal") and column.count():
+        ends = column.dropna().max(), column.dropna().min()
+        largest = max(abs(int(end)) for end in ends) if all(end == end // 1 for end in ends) else 0
         if column.dtype.kind in "iu" and largest < 2**63 and not column.hasnans:
             return column.astype("int64")
         if largest > 2**53:  # Floats would merge long IDs, so they are kept as text, as in a file.

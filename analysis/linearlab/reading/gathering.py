@@ -8,10 +8,12 @@ from itertools import chain
 import numpy as np
 import pyarrow as pa
 
-from linearlab.reading.column_types import SAMPLE_STRETCH, TypedColumn, decimal_column
-from linearlab.reading.data_rows import CellBlock
+from linearlab.reading.blocks import CellBlock
+from linearlab.reading.codes import doubt_of_numbers, is_unevenly_padded
+from linearlab.reading.drafts import SAMPLE_STRETCH, decimal_column
 from linearlab.reading.limits import THREADS
 from linearlab.reading.numerals import decimal_mark, decimals
+from linearlab.reading.typed_column import TypedColumn
 
 
 def gathered(
@@ -52,5 +54,10 @@ def gathered(
 
 def _marks(cells: pa.Table, names: list[str]) -> dict[str, str]:
     """The decimal mark of each column that shows one at its start, and holds only plain numbers so far."""
-    marks = {name: decimal_mark(cells[name][:SAMPLE_STRETCH].combine_chunks().drop_null()) for name in names}
-    return {name: mark for name, mark in marks.items() if mark and decimals(cells[name], mark) is not None}
+    marks: dict[str, str] = {}
+    for name in names:
+        column, sample = cells[name], cells[name][:SAMPLE_STRETCH].combine_chunks().drop_null()
+        if (mark := decimal_mark(sample)) and decimals(column, mark) is not None:
+            may_be_codes = is_unevenly_padded(column, mark) or doubt_of_numbers(column, sample)
+            marks |= {} if may_be_codes else {name: mark}
+    return marks

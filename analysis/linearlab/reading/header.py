@@ -6,35 +6,20 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median_low, mode
-from typing import Literal, NamedTuple
 
 from linearlab.findings import Finding, InputError, counted, quoted
+from linearlab.reading.blocks import Row, Skipped
 from linearlab.reading.limits import check_shape
-from linearlab.reading.spelling import NO_VALUE, tidy
-
-Shape = Literal["blank", "number", "date", "word"]
+from linearlab.reading.preparation import Preparation
+from linearlab.reading.shapes import Shape, column_shapes, figures_of, misfits_in, shape_of
+from linearlab.reading.spelling import tidy
+from linearlab.reading.subheaders import second_headers
 
 HEAD_ROWS = 300
 EMPTY = "The file is empty. Export it again, with a row of names and at least one row of data."
 NO_ROWS = "The file has column names but no rows of data. Export it again with its rows."
 
-_NUMBER = re.compile(r"""['"(]?[-+−]?[$€£¥₹]? ?-?[.,]?\d[\d.,'’\s]*([eE][-+]?\d+)?\s?[%$€£)'"-]?|[-+]?[iI]nf""")
-_COMMENT = re.compile(r"[#%@]|\n")
-_DATE = re.compile(r"\d+[-/:]\d[-+\d/:. TZ]*")
-
-
-class Row(NamedTuple):
-    line: int
-    cells: list[str]
-
-    @property
-    def filled(self) -> list[str]:
-        return [cell.strip() for cell in self.cells if cell.strip()]
-
-    @property
-    def extent(self) -> int:
-        """The number of fields, without empty ones at the end."""
-        return next((n for n in range(len(self.cells), 0, -1) if self.cells[n - 1].strip()), 0)
+_COMMENT = re.compile(r"[#%@]|[,;|\t ]*\n")
 
 
 @dataclass(frozen=True)
@@ -46,6 +31,7 @@ class FileLayout:
     needed_fields: int
     figure_columns: frozenset[int]
     findings: tuple[Finding, ...]
+    skipped: tuple[Skipped, ...]
 
     @property
     def names(self) -> list[str]:
@@ -72,25 +58,21 @@ def distinct_names(written: Sequence[str]) -> list[str]:
     return names
 
 
-def shape_of(cell: str) -> Shape:
-    cell = cell.strip()
-    if cell.lower() in NO_VALUE or re.fullmatch(r"#[A-Z/0]{3,}[!?]?", cell):
-        return "blank"
-    return "number" if _NUMBER.fullmatch(cell) else "date" if _DATE.fullmatch(cell) else "word"
-
-
-def find_layout(head: Sequence[Row], header_line: int | None, row_names: bool = False) -> FileLayout:
+def find_layout(head: Sequence[Row], told: Preparation, row_names: bool = False) -> FileLayout:
     """With `row_names`, a header one field short lacks the name of the first column, as R writes it."""
-    rows = [row for row in head if row.filled]
+    rows, header_line = [row for row in head if row.filled and row.line not in told.skip], told.header
     if not rows:
         raise InputError(EMPTY)
     check_shape(0, max(row.extent for row in rows))
-    # The last of the opening comments may be the header.
-    uncommented = rows[max(comment_count(row.cells[0] for row in rows) - 1, 0) :]
-    width = mode([len(row.cells) for row in reversed(uncommented) if len(row.cells) > 1] or [1])
+    comments = comment_count(row.cells[0] for row in rows)
+    width = mode([len(row.cells) for row in reversed(rows[max(comments - 1, 0) :]) if len(row.cells) > 1] or [1])
+    # A row as wide as the table that starts with #101 is data, and the last true comment may be the header.
+    while comments and len((last := rows[comments - 1]).cells) == width and re.match(r".(\w| ?\d)", last.cells[0]):
+        comments -= 1
+    uncommented = rows[max(comments - 1, 0) :]
     rows[-len(uncommented)] = uncommented[0] = _realigned(uncommented, width, row_names)
     table_rows = _table_rows(uncommented, width)
-    shapes = _column_shapes(table_rows, width)
+    shapes = column_shapes(table_rows, width)
     if header_line is None:
         header = _header(table_rows, shapes, {row.line for row in rows})
     else:
@@ -98,23 +80,28 @@ def find_layout(head: Sequence[Row], header_line: int | None, row_names: bool = 
 
     findings = []
     start = header or (rows[0] if header_line == 0 else table_rows[0])
-    if above := [row for row in rows if row.line < start.line]:
-        message = f"Skipped {counted(len(above), 'line')} above the table, starting with {excerpt(above[0])}."
+    skipped = [Skipped(row.line, "preamble", row.text) for row in rows if row.line < start.line]
+    if skipped:
+        message = f"Skipped {counted(len(skipped), 'line')} above the table, starting with {rows[0].excerpt}."
         findings.append(Finding("preamble", "info", message))
     if header is None:
         message = "There is no header, so the columns are named column_1, column_2 and so on."
         findings.append(Finding("no_header", "info", message, "If there is one, give its line as the header."))
         needed = max(row.extent for row in table_rows if len(row.cells) <= width)
-        return FileLayout(("",) * width, start.line, needed, frozenset(shapes), tuple(findings))
+        return FileLayout(("",) * width, start.line, needed, frozenset(shapes), tuple(findings), tuple(skipped))
 
     below = [row for row in rows if row.line > header.line]
     names = [name.strip() for name in header.cells[: max(width, header.extent)]]
     names[0] = names[0].removeprefix("# ") if header.cells[1:] and not names[0].startswith("# of") else names[0]
-    while len(below) > 1 and below[0].line <= header.line + 3 and _holds_units(below[0], shapes):
-        units = below.pop(0)
+    for units in second_headers(header, below, shapes, told.keep):
+        below.remove(units)
+        skipped.append(Skipped(units.line, "units_row", units.text))
         names = [name or "".join(units.cells[i : i + 1]).strip() for i, name in enumerate(names)]
-        findings.append(Finding("units_row", "info", f"Skipped line {units.line}, under the header: {excerpt(units)}."))
-    if not below:
+        findings.append(Finding("units_row", "info", f"Skipped line {units.line}, under the header: {units.excerpt}."))
+    is_under_title = (
+        len(below) == 1 and not shapes and len(header.filled) < len(below[0].filled) - (not header.cells[0])
+    )
+    if not below or (is_under_title and header_line is None):
         raise InputError(NO_ROWS)
     if len(names) < below[0].extent <= width:
         raise InputError(
@@ -125,12 +112,11 @@ def find_layout(head: Sequence[Row], header_line: int | None, row_names: bool = 
         message = f"More than one column is called {quoted(repeated)}, so the later ones end in _2, _3 and so on."
         findings.append(Finding("duplicate_names", "info", message))
     needed = max(header.extent, max((row.extent for row in below if len(row.cells) == len(names)), default=0))
-    return FileLayout((*names, *[""] * (width - len(names))), below[0].line, needed, frozenset(shapes), tuple(findings))
-
-
-def excerpt(row: Row) -> str:
-    text = ", ".join(row.filled)
-    return f"'{text[:60]}{'…' if len(text) > 60 else ''}'"
+    names += [""] * (width - len(names))
+    first_line = min(
+        [below[0].line, *(line for line in told.skip if line > max(header.line, *(s.line for s in skipped), 0))]
+    )
+    return FileLayout(tuple(names), first_line, needed, frozenset(shapes), tuple(findings), tuple(skipped))
 
 
 def comment_count(lines: Iterable[str]) -> int:
@@ -144,7 +130,12 @@ def _realigned(rows: Sequence[Row], width: int, row_names: bool) -> Row:
     if first.cells[0] == "#" and len(first.cells) == width + 1:
         return Row(first.line, first.cells[1:])
     is_short = row_names and len(first.cells) == width - 1 and any(row.extent == width for row in rows)
-    is_named = is_short and len(set(labels)) == len(labels) and not _COMMENT.match(first.cells[0])
+    # Under a title comes the header, which is unlike the row below it.
+    shapes = [[shape_of(cell) == "word" for cell in row.cells[1:]] for row in rows[1:3]]
+    is_title = any(len(each) != width - 1 for each in shapes[:1]) or (
+        len(shapes) > 1 and all(shapes[0]) and not all(shapes[1])
+    )
+    is_named = is_short and not is_title and len(set(labels)) == len(labels) and not _COMMENT.match(first.cells[0])
     return Row(first.line, ["", *first.cells]) if is_named else first
 
 
@@ -161,22 +152,6 @@ def _table_rows(rows: Sequence[Row], width: int) -> list[Row]:
     return [row for row in rows if belongs(row)]
 
 
-def _column_shapes(rows: Sequence[Row], width: int) -> dict[int, Shape]:
-    """The columns that hold mostly numbers or mostly dates."""
-    shapes: dict[int, Shape] = {}
-    for column in range(width):
-        cells = [row.cells[column] for row in rows[-40:] if column < len(row.cells)]
-        found = [shape for shape in map(shape_of, reversed(cells)) if shape != "blank"]
-        if found and mode(found) != "word":
-            shapes[column] = mode(found)
-    return shapes
-
-
-def _misfits(row: Row, shapes: dict[int, Shape]) -> int:
-    """How many cells are unlike their column, as a name is."""
-    return sum(shape_of(cell) not in ("blank", shapes[i]) for i, cell in enumerate(row.cells) if i in shapes)
-
-
 def _given_header(rows: Sequence[Row], line: int) -> Row | None:
     header = next((row for row in rows if row.line == line), None)
     if line and header is None:
@@ -185,22 +160,26 @@ def _given_header(rows: Sequence[Row], line: int) -> Row | None:
 
 
 def _header(rows: Sequence[Row], shapes: dict[int, Shape], used_lines: set[int]) -> Row | None:
-    after_gap = [row.line > rows[0].line and row.line - 1 not in used_lines for row in rows]
+    """Of the rows that are unlike their columns, the best. None below a row of data can be, or that would be lost."""
+    usual_step = median_low([after.line - row.line for row, after in pairwise(rows)] or [1])
+    after_gap = [row.line > rows[0].line and not used_lines & {*range(row.line - usual_step, row.line)} for row in rows]
     for i, row in enumerate(rows[:20]):
         if (i == 0 or after_gap[i]) and _is_series(row, rows[i + 1 :], shapes):
             return row
-    misfits: list[int] = []
-    for row in rows:
-        misfits.append(_misfits(row, shapes))
-        if misfits[-3:] == [0, 0, 0]:
+    ranks: dict[int, tuple[int, int, bool, bool]] = {}
+    fitting = data_rows = 0
+    for i, row in enumerate(rows):
+        misfits = misfits_in(row, shapes)
+        fitting = 0 if misfits else fitting + 1
+        data_rows = data_rows * (not after_gap[i] or bool(ranks)) + (not misfits and figures_of(row, shapes) > 1)
+        if fitting == 3 or data_rows > (not ranks):
             break
-    if candidates := [i for i, found in enumerate(misfits) if found > (len(shapes) / 2 if i else 0)]:
-
-        def rank(i: int) -> tuple[int, int, bool, bool]:
-            is_remark = rows[i].cells[0].startswith("#") or rows[i].cells[0].endswith(":")
-            return misfits[i], len(set(rows[i].filled)), not is_remark, after_gap[i]
-
-        return rows[max(candidates, key=rank)]
+        if misfits > (len(shapes) / 2 if i else 0):
+            is_remark = row.cells[0].startswith("# ") or row.cells[0].endswith(":")
+            names = len({*row.filled, row.cells[0].strip()})
+            ranks[i], data_rows = (misfits, names, not is_remark, after_gap[i]), 0
+    if ranks:
+        return rows[max(ranks, key=ranks.__getitem__)]
     return None if shapes else _text_header(rows)
 
 
@@ -219,7 +198,7 @@ def _is_series(row: Row, below: Sequence[Row], shapes: dict[int, Shape]) -> bool
         return values == [0, 1] or (len(values) > 2 and len(steps) == 1 and min(steps) > 0)
 
     # Above a real header, "Year, 2020" is a remark.
-    precedes_header = len(shapes) == 1 and any(_misfits(later, shapes) for later in below[:3])
+    precedes_header = len(shapes) == 1 and any(misfits_in(later, shapes) for later in below[:3])
     return is_numbered(row) and not precedes_header and not any(map(is_numbered, below))
 
 
@@ -230,14 +209,3 @@ def _text_header(rows: Sequence[Row]) -> Row | None:
     below = [row for row in rows if row.line > first.line and row.cells != first.cells]
     recurring = sum(any(row.cells[i : i + 1] == [cell] for row in below) for i, cell in enumerate(first.cells) if cell)
     return None if recurring > len(first.filled) / 2 else first
-
-
-def _holds_units(row: Row, shapes: dict[int, Shape]) -> bool:
-    """No figures where the data has them, and more than one stray word could explain."""
-    words = _misfits(row, shapes)
-    has_figures = any(shape_of(cell) == shapes.get(i) for i, cell in enumerate(row.cells))
-    has_labels = any(shape_of(cell) != "blank" for i, cell in enumerate(row.cells) if i not in shapes)
-    bracketed = all(cell[0] in "([" for cell in row.filled)
-    if all(set(cell) == {"-"} for cell in row.filled):
-        return True
-    return words > 0 and not has_figures and (words > 1 or bracketed or not has_labels)

@@ -5,6 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from linearlab.reading.cells import Readings, distinct, matches, parts
+from linearlab.reading.codes import LONG_ID_DIGITS, has_leading_zeros
 
 _CURRENCY = (
     r"[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|RMB|INR|CAD|AUD|SEK|NOK|DKK|PLN|BRL|MXN|ZAR|Rs\.?|kr\.?|zł|Kč|元|円"
@@ -25,7 +26,6 @@ _DIGITS = {
 # One such cell settles the decimal mark: it cannot be a thousands mark there.
 _DECISIVE = r"-?(\d*{0}(\d\d?|\d{{4,}})|(0|\d{{4,}})?{0}\d{{3}})([eE][-+]?\d+)?"
 _SWAP_MARKS = bytes.maketrans(b",.", b".,")
-_LONG_ID_DIGITS = 16
 
 
 def plain_numbers(cells: pa.ChunkedArray, sample: pa.Array) -> tuple[np.ndarray, str | None] | None:
@@ -41,8 +41,8 @@ def plain_numbers(cells: pa.ChunkedArray, sample: pa.Array) -> tuple[np.ndarray,
         values = pc.cast(cells, pa.int64()).to_numpy()
     except pa.ArrowInvalid:
         return None
-    is_long = (pc.max(pc.binary_length(cells)).as_py() or 0) >= _LONG_ID_DIGITS
-    return None if is_long or _has_leading_zeros(cells) else (values, "")
+    is_long = (pc.max(pc.binary_length(cells)).as_py() or 0) >= LONG_ID_DIGITS
+    return None if is_long or has_leading_zeros(cells) else (values, "")
 
 
 def decimal_mark(texts: pa.Array) -> str | None:
@@ -100,15 +100,3 @@ def _values(figures: pa.Array, mark: str) -> np.ndarray:
 
 def is_currency(unit: str) -> bool:
     return bool(matches(pa.array([unit]), _CURRENCY)[0])
-
-
-def are_codes(texts: pa.Array | pa.ChunkedArray) -> bool:
-    """Whole numbers that only name things: with leading zeros, or all too long to be amounts."""
-    if not pc.all(pc.ascii_is_decimal(texts)).as_py():
-        return False
-    lengths = pc.min_max(pc.binary_length(texts)).as_py()
-    return _has_leading_zeros(texts) or min(lengths["min"] + 1, lengths["max"]) >= _LONG_ID_DIGITS
-
-
-def _has_leading_zeros(texts: pa.Array | pa.ChunkedArray) -> bool:
-    return bool(pc.any(pc.and_(pc.starts_with(texts, "0"), pc.greater(pc.binary_length(texts), 1))).as_py())

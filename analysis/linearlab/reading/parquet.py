@@ -1,6 +1,6 @@
 """Parquet -> DataFrames. Its columns are typed already."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import IO
 
@@ -14,6 +14,9 @@ from linearlab.reading.header import NO_ROWS
 from linearlab.reading.limits import check_bytes, check_shape
 from linearlab.reading.source import DAMAGED
 
+# The names under which pandas and Dask save an index that has none.
+UNNAMED_INDEXES = ("__index_level_0__", "__null_dask_index__")
+
 
 def read_parquet(stream: IO[bytes]) -> pd.DataFrame:
     with _parquet(stream) as file:
@@ -24,8 +27,9 @@ def read_parquet(stream: IO[bytes]) -> pd.DataFrame:
 
 
 def stream_parquet(stream: IO[bytes]) -> Iterator[pd.DataFrame]:
+    """The columns keep Arrow's types, so that they can be written out as they came."""
     with _parquet(stream) as file:
-        yield from map(frame_of, file.iter_batches())
+        yield from (_untouched(batch, _unless_text) for batch in file.iter_batches())
 
 
 @contextmanager
@@ -39,9 +43,23 @@ def _parquet(stream: IO[bytes]) -> Iterator[pq.ParquetFile]:
         raise InputError(DAMAGED) from None
 
 
-def frame_of(cells: pa.Table | pa.RecordBatch) -> pd.DataFrame:
+def _untouched(cells: pa.Table | pa.RecordBatch, dtype: Callable[[pa.DataType], pd.ArrowDtype | None]) -> pd.DataFrame:
     # Without pandas' metadata a saved index stays a column, so a named one is not lost.
-    frame = cells.replace_schema_metadata().to_pandas(split_blocks=True)
-    frame = standard_frame(frame.drop(columns="__index_level_0__", errors="ignore"))
+    frame = cells.replace_schema_metadata().to_pandas(split_blocks=True, types_mapper=dtype)
+    return frame.drop(columns=list(UNNAMED_INDEXES), errors="ignore")
+
+
+def _unless_text(kind: pa.DataType) -> pd.ArrowDtype | None:
+    is_text = pa.types.is_string(kind) or pa.types.is_large_string(kind) or pa.types.is_dictionary(kind)
+    return None if is_text else pd.ArrowDtype(kind)
+
+
+def _if_exact(kind: pa.DataType) -> pd.ArrowDtype | None:
+    """By default, whole numbers with gaps would pass through floats."""
+    return pd.ArrowDtype(kind) if pa.types.is_integer(kind) or pa.types.is_decimal(kind) else None
+
+
+def frame_of(cells: pa.Table) -> pd.DataFrame:
+    frame = standard_frame(_untouched(cells, _if_exact))
     widest = {"f": "float64", "i": "int64", "u": "int64"}  # As in any other file.
     return frame.astype({name: widest[dtype.kind] for name, dtype in frame.dtypes.items() if dtype.kind in widest})

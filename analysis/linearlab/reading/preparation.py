@@ -4,7 +4,7 @@ import hashlib
 from datetime import date
 from typing import Any, Literal, Self
 
-from pydantic import Field, ValidationError
+from pydantic import Field, PositiveInt, ValidationError
 
 from linearlab.findings import InputError, unknown
 from linearlab.spec import Record
@@ -13,7 +13,7 @@ Kind = Literal["number", "date", "label"]
 ColumnType = Literal["number", "date", "label", "text"]
 
 # The options that answer a question about values, and so hold for new rows too.
-ANSWERS = ("decimal", "date_order")
+ANSWERS = ("decimal", "date_order", "last_year", "censored", "case")
 POOLED_LABEL = "Other (pooled)"
 
 
@@ -51,6 +51,14 @@ class Preparation(Record):
     ragged: Literal["skip", "pad"] | None = None
     decimal: Literal[".", ","] | None = None
     date_order: Literal["dmy", "mdy"] | None = None
+    # The latest year that two digits can stand for.
+    last_year: int | None = Field(None, ge=1100, le=2200)
+    # What <0.5 and >90 count as: the limit, half of a lower limit, or missing.
+    censored: Literal["limit", "half", "missing"] | None = None
+    case: Literal["merge", "keep"] | None = None
+    # Lines to read as data, and lines to leave out, whatever they look like.
+    keep: tuple[PositiveInt, ...] = ()
+    skip: tuple[PositiveInt, ...] = ()
 
     types: dict[str, ColumnType] = Field(default_factory=dict)
     missing_codes: dict[str, tuple[float | str, ...]] = Field(default_factory=dict)

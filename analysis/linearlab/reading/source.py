@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO, Literal, cast
 
-import charset_normalizer
+import chardet
 import numpy as np
 
 from linearlab.findings import InputError, unknown
@@ -25,7 +25,17 @@ Source = Path | bytes
 NOT_A_TABLE = "The file is not a table in text, Excel or Parquet form. Save it as CSV and try again."
 DAMAGED = "The file is damaged or cut short. Export or download it again."
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]
+# Those that are told apart unasked, by Python's names for them.
+ENCODINGS = {"utf-8": "UTF-8", "utf-8-sig": "UTF-8 with a mark", "utf-16": "UTF-16"} | {
+    "cp1252": "Western (Windows-1252)",
+    "cp1250": "Central European (Windows-1250)",
+    "cp1251": "Cyrillic (Windows-1251)",
+    "cp1253": "Greek (Windows-1253)",
+    "cp1254": "Turkish (Windows-1254)",
+    "gb18030": "Chinese (GB18030)",
+    "cp932": "Japanese (Shift-JIS)",
+    "cp949": "Korean (EUC-KR)",
+}
 _PIECE_BYTES = 1 << 20
 
 
@@ -145,17 +155,17 @@ def count_lines(stream: IO[bytes]) -> int:
 def encoding_of(stream: IO[bytes]) -> str:
     """Judged by the first piece that is not plain ASCII, since the rest reads the same in any encoding."""
     piece = next((piece for piece in _pieces(stream) if not piece.isascii()), b"")
-    if len(piece) == _PIECE_BYTES:
-        # An even cut at a line end splits no character, in UTF-16 either.
-        piece = piece[: (max(piece.rfind(b"\n"), piece.rfind(b"\r")) + 1) // 2 * 2]
-    matches = charset_normalizer.from_bytes(piece, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False)
-    # Text in another encoding is almost never valid UTF-8, however odd the UTF-8 looks.
-    match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
-    if match is None:
+    found = chardet.detect(piece, prefer_superset=True, include_encodings=ENCODINGS, max_bytes=len(piece) or 1)
+    if found["encoding"] is None:
         raise InputError(f"{NOT_A_TABLE} If it is text, name its encoding, such as cp1252.")
-    return match.encoding
+    return found["encoding"]
+
+
+def is_unicode(source: Source) -> bool:
+    with opened(source, None) as content:
+        return content.kind != "text" or encoding_of(content.stream).lower().startswith(("utf", "ascii"))
 
 
 def _pieces(stream: IO[bytes]) -> Iterator[bytes]:
     stream.seek(0)
-    return iter(lambda: stream.read(_PIECE_BYTES), b"")
+    return iter(lambda: stream.read(_PIECE_BYTES) + stream.readline(_PIECE_BYTES), b"")

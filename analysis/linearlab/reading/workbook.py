@@ -4,15 +4,15 @@ import io
 import re
 import zipfile
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import IO, Self
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from linearlab.findings import InputError, unknown
-from linearlab.reading.data_rows import CellBlock
-from linearlab.reading.header import EMPTY, HEAD_ROWS, FileLayout, Row, find_layout
+from linearlab.findings import Finding, InputError, counted, unknown
+from linearlab.reading.blocks import CellBlock, Row
+from linearlab.reading.header import EMPTY, HEAD_ROWS, FileLayout, find_layout
 from linearlab.reading.limits import check_workbook
 from linearlab.reading.preparation import Preparation
 
@@ -43,7 +43,12 @@ class Sheet:
                 "The file is not a workbook that can be opened: it may be damaged, cut short or locked with a "
                 "password. Save the sheet as CSV and open that."
             ) from None
-        layout = find_layout(_as_text(rows, 1, HEAD_ROWS + (preparation.header or 0)), preparation.header)
+        merged = _filled_down(rows, sheet.merged_cell_ranges or [])
+        first = next((line for line, row in enumerate(rows, 1) if any(cell != "" for cell in row)), 1)
+        layout = find_layout(_as_text(rows, first, HEAD_ROWS + (preparation.header or 0)), preparation)
+        if count := sum(line >= layout.first_line for line in merged):
+            message = f"Gave each row of {counted(count, 'merged cell')} that cell's value."
+            layout = replace(layout, findings=(*layout.findings, Finding("merged_cells", "info", message)))
         return cls(rows, layout, tuple(sorted(book.sheet_names, key=lambda name: name != sheet.name)))
 
     def blocks(self) -> Iterator[CellBlock]:
@@ -83,7 +88,18 @@ def _main_sheet(book: CalamineWorkbook) -> CalamineSheet:
 
 
 def _load(book: CalamineWorkbook, name: str) -> CalamineSheet:
-    return book.get_sheet_by_name(name, load_merged_cells=False)
+    return book.get_sheet_by_name(name, load_merged_cells=True)
+
+
+def _filled_down(rows: list[list[object]], merges: list[tuple[tuple[int, int], tuple[int, int]]]) -> list[int]:
+    """Copies the value of a cell that spans rows into each of them, and gives the last line of each such cell."""
+    lines = []
+    for (top, left), (bottom, _) in merges:
+        if top < bottom and top < len(rows) and left < len(rows[top]) and rows[top][left] != "":
+            for row in rows[top + 1 : bottom + 1]:
+                row[left] = rows[top][left]
+            lines.append(bottom + 1)
+    return lines
 
 
 def _as_text(rows: list[list[object]], line: int, count: int) -> list[Row]:

@@ -1,7 +1,9 @@
 """Scores one stretch of rows: the columns to add to them, and what they add to the summary."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -33,7 +35,16 @@ class Batch:
         return pd.concat([self.cells, self.added.rename(columns=free_names(self.cells, self.added))], axis=1)
 
 
-def score_batch(model: Model, cells: pd.DataFrame) -> Batch:
+class FolderKeys(NamedTuple):
+    """The labels that folders named like region=north give to all a file's rows, and whether to write them out."""
+
+    labels: Mapping[str, str | None]
+    are_written: bool
+
+
+def score_batch(model: Model, own: pd.DataFrame, keys: FolderKeys | None = None) -> Batch:
+    labels = {name: label for name, label in keys.labels.items() if name not in own} if keys else {}
+    cells = pd.concat([own, pd.DataFrame(labels, own.index, dtype="str")], axis=1) if labels else own
     new = prediction.read(model, cells)
     added = prediction.predict(model, new, intervals=True)
     is_scored = added["prediction"].notna().to_numpy()
@@ -51,7 +62,7 @@ def score_batch(model: Model, cells: pd.DataFrame) -> Batch:
         realised=realised(model, cells, added, counts),
         findings=_clash(free_names(cells, added)),
     )
-    return Batch(cells, added, summary)
+    return Batch(cells if keys and keys.are_written else own, added, summary)
 
 
 def _predicted(model: Model, added: pd.DataFrame) -> np.ndarray:

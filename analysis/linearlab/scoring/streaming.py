@@ -5,6 +5,7 @@ from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import replace
+from itertools import count
 from os import PathLike
 from pathlib import Path
 from typing import IO, Any
@@ -15,13 +16,13 @@ import pyarrow.parquet as pq
 from linearlab.files import replacing
 from linearlab.findings import InputError
 from linearlab.kernel.threads import one_blas_thread
-from linearlab.model.new_data import in_style_of
+from linearlab.model.new_data import in_style_of, layout_options
 from linearlab.preparation import Preparation, stream_cells
 from linearlab.reading.limits import THREADS
 from linearlab.reading.source import File, source_of
 from linearlab.reading.writing import csv_header, csv_rows
 from linearlab.saved import Model
-from linearlab.scoring.batch import Batch, score_batch
+from linearlab.scoring.batch import Batch, FolderKeys, score_batch
 from linearlab.scoring.summary import Summary
 
 # Each holds a stretch of rows, and more than this would only wait for the writer.
@@ -51,9 +52,12 @@ def score_file(
         return write_parquet(scored, sink) if suffix == ".parquet" else write_csv(scored, sink)
 
 
-def batches(model: Model, file: File, progress: Progress | None = None, **options: Any) -> Generator[Batch, None, None]:
+def batches(
+    model: Model, file: File, progress: Progress | None = None, *, keys: FolderKeys | None = None, **options: Any
+) -> Generator[Batch, None, None]:
     """The file's rows, scored, in order. Threads work a few stretches ahead."""
     source = source_of(file)
+    options = layout_options(source, model.preparation, options)
     model = in_style_of(model, stream_cells(source, **options), Preparation.of(**options))
     waiting: deque[tuple[Future[Batch], dict]] = deque()
 
@@ -71,7 +75,7 @@ def batches(model: Model, file: File, progress: Progress | None = None, **option
             state, cells.attrs = cells.attrs, {}
             for start in range(0, len(cells), _MOST_ROWS):
                 part = cells.iloc[start : start + _MOST_ROWS].reset_index(drop=True)
-                waiting.append((pool.submit(score_batch, model, part), state))
+                waiting.append((pool.submit(score_batch, model, part, keys), state))
                 if len(waiting) > _SCORERS:
                     yield oldest()
         while waiting:
@@ -79,9 +83,11 @@ def batches(model: Model, file: File, progress: Progress | None = None, **option
 
 
 def write_csv(scored: Iterable[Batch], sink: IO[bytes]) -> Summary:
+    written = count()
+
     def write(batch: Batch) -> None:
         rows = batch.rows
-        if not sink.tell():
+        if not next(written):
             sink.write(csv_header(rows.columns))
         sink.write(csv_rows(rows))
 
@@ -94,12 +100,22 @@ def write_parquet(scored: Iterable[Batch], sink: IO[bytes]) -> Summary:
     def write(batch: Batch) -> None:
         table = pa.Table.from_pandas(batch.rows, preserve_index=False).replace_schema_metadata()
         if not writers:
-            writers.append(stack.enter_context(pq.ParquetWriter(sink, table.schema)))
-        # A stretch with a gap in a column of whole numbers has floats there.
-        writers[0].write_table(table.cast(writers[0].schema, safe=False))
+            writers.append(stack.enter_context(pq.ParquetWriter(sink, pa.schema(map(_for_any_rows, table.schema)))))
+        writers[0].write_table(table.cast(writers[0].schema))
 
     with ExitStack() as stack:
         return summarised(scored, write)
+
+
+def _for_any_rows(field: pa.Field) -> pa.Field:
+    """pandas sizes the codes of labels by those that one stretch has."""
+    if pa.types.is_dictionary(kind := field.type):
+        return field.with_type(
+            pa.dictionary(
+                pa.int32(), pa.string() if pa.types.is_null(kind.value_type) else kind.value_type, kind.ordered
+            )
+        )
+    return field
 
 
 @one_blas_thread()

@@ -68,9 +68,19 @@ class Summary:
         return {name: float(value) for name, value in found.items() if np.isfinite(value)}
 
     @property
+    def skipped(self) -> list[Finding]:
+        """The findings on lines under the header that were not read as rows."""
+        return [f for f in self.findings if f.code in ("units_row", "summary_rows", "footer", "chosen_lines")]
+
+    @property
     def headline(self) -> str:
         if self.scored == self.rows:
-            return " ".join([f"Scored {'all ' * (self.rows > 1)}{counted(self.rows, 'row')}.", *self._predictions()])
+            return " ".join(
+                [
+                    f"Scored {'all ' * (self.rows > 1 and not self.skipped)}{counted(self.rows, 'row')}.",
+                    *self._predictions(),
+                ]
+            )
         return " ".join([f"Scored {self.scored:,} of {counted(self.rows, 'row')}.", *self._predictions()])
 
     def _predictions(self) -> Iterator[str]:

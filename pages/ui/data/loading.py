@@ -7,7 +7,9 @@ from typing import Any
 import streamlit as st
 
 from linearlab.preparation import Table
+from linearlab.reading.preparation import ANSWERS
 from linearlab.reading.remarks import QUESTIONS
+from linearlab.reading.source import ENCODINGS
 from pages.ui.controls import control
 from pages.ui.examples import EXAMPLES
 from pages.ui.project import archive, opening
@@ -19,13 +21,14 @@ from pages.ui.text import literal, message
 from pages.ui.uploads import uploader
 
 _RAGGED = {"skip": "Leave those rows out", "pad": "Add empty cells at their end"}
-_CHOICES: dict[str, dict[str, str]] = {
+CHOICES: dict[str, dict[Any, str]] = {
+    "encoding": ENCODINGS | {"big5": "Traditional Chinese (Big5)", "mac_roman": "Mac Roman"},
     "separator": {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Vertical bar", " ": "Spaces"},
-    "decimal": QUESTIONS["ambiguous_number"][1],
-    "date_order": QUESTIONS["ambiguous_date"][1],
     "ragged": _RAGGED,
+    **{asked.option: asked.answers for asked in QUESTIONS.values() if asked.option != "types"},
+    "case": {"merge": "Merge them", "keep": "Keep them apart"},
 }
-_ENCODINGS = ("utf-8", "utf-16", "cp1252", "gb18030", "cp1250", "cp1251", "shift_jis", "euc_kr", "big5", "mac_roman")
+_IN_FORM = (*CHOICES, "header", "footer")
 
 
 def choose_table() -> None:
@@ -76,10 +79,11 @@ def reading_options(given: dict[str, Any], place: str, store: Callable[[dict[str
     def shared(option: str) -> dict[str, Any]:
         return {"label": OPTION_NAMES[option], "key": prefix + option, "placeholder": "Automatic"}
 
-    def select(option: str, choices: dict[str, str], **extra: Any) -> None:
+    def select(option: str, **extra: Any) -> None:
+        choices = CHOICES[option]
         # With a first index, the box could not be cleared to go back to Automatic.
         st.session_state.setdefault(prefix + option, given.get(option))
-        names = choices | ({} if given.get(option) in (None, *choices) else {given[option]: given[option]})
+        names = choices | ({} if given.get(option) in (None, *choices) else {given[option]: str(given[option])})
         st.selectbox(
             options=names, index=None, format_func=lambda value: names.get(value, value), **shared(option), **extra
         )
@@ -91,14 +95,16 @@ def reading_options(given: dict[str, Any], place: str, store: Callable[[dict[str
     with st.form(prefix, border=False):
         left, right = st.columns(2)
         with left:
-            select("encoding", dict(zip(_ENCODINGS, _ENCODINGS, strict=True)), accept_new_options=True)
+            select("encoding", accept_new_options=True)
+            select("separator")
             count("header", help="0 if the file has none.")
-            count("footer", 10_000)
+            count("footer", 10_000, help="0 keeps every row, totals too.")
+            select("ragged")
         with right:
-            for option, choices in _CHOICES.items():
-                select(option, choices)
+            for option in ANSWERS:
+                select(option)
         st.form_submit_button(
-            "Read again", on_click=lambda: store({option: st.session_state[prefix + option] for option in OPTION_NAMES})
+            "Read again", on_click=lambda: store({option: st.session_state[prefix + option] for option in _IN_FORM})
         )
 
 

@@ -20,6 +20,11 @@ OPTION_NAMES = {
     "decimal": "Numbers in doubt",
     "date_order": "Dates in doubt",
     "ragged": "Rows of the wrong length",
+    "last_year": "Two-digit years",
+    "censored": "Values beyond a limit",
+    "case": "Labels that differ by case",
+    "keep": "Lines put back",
+    "skip": "Lines left out",
 }
 
 _MOST_SHEETS_TRIED = 5
@@ -150,7 +155,9 @@ def _carried(workspace: Workspace, old: Work, asked: Request) -> tuple[Project, 
 def _successor(workspace: Workspace, old: Work, asked: Request) -> tuple[Work | None, Table]:
     """The old work on the new file's table that is like the old one, and that table; or else None, and any table."""
     project, before = workspace.project, set(prepared(workspace, old).whole.frame)
-    layout = {name: value for name, value in layout_of(old.reading).items() if name != "sheet"}
+    # Lines move from one version of a file to the next.
+    unsuited = ("sheet",) if asked.file.digest == old.file.digest else ("sheet", "keep", "skip")
+    layout = {name: value for name, value in layout_of(old.reading).items() if name not in unsuited}
 
     def on(sheet: str | None) -> tuple[Work, Table] | None:
         tries: list[dict[str, Any]] = [asked.options] if asked.options is not None else [layout, {}] if layout else [{}]

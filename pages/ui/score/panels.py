@@ -68,6 +68,9 @@ def show_answer(scored: Scored) -> None:
             f"{counted(unscored, 'row')} got a note in place of a prediction{more}:{lines}", icon=":material/warning:"
         )
     show_findings(finding for finding in summary.findings if finding.severity == "warning")
+    if summary.skipped:
+        said = " ".join(finding.message for finding in summary.skipped)
+        st.caption(f":material/info: {literal(said)} To keep the last rows, choose Read it another way.")
 
 
 def rows_panel(scored: Scored) -> None:
@@ -89,7 +92,9 @@ def rows_panel(scored: Scored) -> None:
         show_table(shown.rename_axis("Row"), formats, hide_index=False)
     most = f"At most {SHOWN_ROWS} rows are shown; the download has them all. " if summary.rows > SHOWN_ROWS else ""
     st.caption(f"{most}{literal('top_terms')} names the terms that move a row furthest from the average training row.")
-    show_findings(finding for finding in summary.findings if finding.severity == "info")
+    show_findings(
+        finding for finding in summary.findings if finding.severity == "info" and finding not in summary.skipped
+    )
 
 
 def drift_panel(scored: Scored) -> None:

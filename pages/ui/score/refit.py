@@ -6,7 +6,7 @@ import streamlit as st
 
 from linearlab.findings import quoted
 from linearlab.preparation import Filter, Table
-from linearlab.reading.preparation import POOLED_LABEL
+from linearlab.reading.preparation import ANSWERS, POOLED_LABEL
 from linearlab.saved import Model
 from pages.ui.form.draft import Form, draft_of, page_of
 from pages.ui.form.state import replaced_notices, with_form
@@ -50,7 +50,7 @@ def _prepared_like(model: Model, work: Work, table: Table) -> Work:
     if (saved.filters, saved.pooled) == (table.preparation.filters, table.preparation.pooled):
         filters = {name: work.filters[name] for name in saved.filters}
         pooled = {name: work.pooled[name] for name in saved.pooled}
-    answers = {name: getattr(work.reading, name) or getattr(saved, name) for name in ("decimal", "date_order")}
+    answers = {name: getattr(work.reading, name) or getattr(saved, name) for name in ANSWERS}
     work = work.reading_with(types=saved.types, missing_codes=saved.missing_codes, **answers)
     return work.changed(filters=filters, pooled=pooled)
 
