@@ -43,6 +43,8 @@ def workbook(rows, merges=(), start=1):
         "Yhteensä,,641.75,23",
         "Total,,642,4.6",
         "Mean,,128.35,4.6\nSD,,105.5,2.70\nMax,,310.25,9\nCV,,82%,59%",
+        "Mean score,,128.35,4.6",
+        "Total,,641.75,99",
         "Sum,,641.75,23\nSource: the tills",
     ],
 )
@@ -60,6 +62,44 @@ def test_a_row_that_sums_up_the_others_is_skipped_and_can_be_put_back(last):
 )
 def test_a_word_alone_drops_no_row(last):
     assert len(read(SHOPS + last).frame) == 6
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("shop,sales,rate\nA,121,14%\nB,342,41%\nC,377,45%\nFruit total,840,\nD,211,33%\nE,98,27%\n", 5),
+        ("season,x\nSpring,31\nSummer,31\nAutumn,20\nWinter,12\n", 4),
+        ("wind,x\nW,31\nE,35\nN,20\nSE,12\n", 4),
+        ("task,time\nA,1:30\nB,2:45\nC,3:10\nTotal,7:25\n", 3),
+        ("zone,shop,x\nEast total,,35\nEast,A,10\nEast,B,25\nWest total,,38\nWest,C,30\nWest,D,8\n", 4),
+        ("id,lead,zinc\nS1,n/q,b/d\n" + "S2,2.1,3\nS3,1.5,4\n" * 2, 5),
+        ("id,agree,pets,\n,Response,Cats,Dogs\n11,Yes,Cats,\n12,No,,Dogs\n13,No,Cats,Dogs\n", 3),
+        ("StartDate,Q1,Q2\nStart Date,Agree?,Why?\n2026-01-02,Yes,cheap\n2026-01-03,No,too far\n", 2),
+    ],
+)
+def test_the_rows_that_are_data_with_no_question(text, rows):
+    table = read(text)
+    assert len(table.frame) == rows and not table.doubted_lines
+
+
+def test_ticked_answers_settle_no_decimal_mark_but_a_decimal_comma_settles_them():
+    assert list(read('pets,pay\n"1,4","45,000"\n"2,1","52,000"\n3,"38,000"\n').unusable) == ["pets", "pay"]
+    assert list(read("grade;mass\n1,3;70,25\n2,3;81\n3;64\n").frame.grade) == [1.3, 2.3, 3]
+    assert list(read("hours;y\n1,5;5\n2,5;6\n5;8\n").frame.hours) == [1.5, 2.5, 5]
+
+
+@pytest.mark.parametrize("text", ["Price (£),area m²\n1,2\n", "name,x\nMuñoz,1\n", "t °C,µg\n1,2\n"])
+def test_a_few_western_signs_are_read_as_western(text):
+    assert_frame_equal(ll.read_table(text.encode("cp1252")).frame, read(text).frame)
+
+
+def test_new_rows_follow_trainings_case_and_clock():
+    text = "y,unit,x\n1,mW,20:30\n2,MW,25:10\n4,kW,31:00\n3,kW,45:15\n7,mW,58:00\n".replace(",x", ",time")
+    fit = ll.fit(read(text, case="merge"), "y ~ unit + time")
+    new = b"unit,time\nMW,0:20:30\n"
+    for rows in (new, ll.read_table(new), b"unit,time\nmw,20.5\n"):
+        assert fit.predict(rows).prediction[0] == pytest.approx(fit.rows.fitted[0])
+    assert "not a number" in ll.fit(read("y,x\n1,10\n2,30\n4,40\n"), "y ~ x").predict(b"x\n1h 30m\n").note[0]
 
 
 def test_a_total_that_does_not_add_up_is_asked_about():
@@ -152,6 +192,8 @@ def test_a_missing_code_takes_every_spelling_of_its_label():
     ("cells", "kind", "first"),
     [
         (["4.10", "4.1", "5.2"], "number", 4.1),
+        (["250.0", "250.00", "3.1"], "number", 250),
+        (["60:40", "70:30"], "number", 60 + 2 / 3),
         (["042.1", "401.9"], "number", 42.1),
         (["1,2", "2", "2,3", "3"], "number", 1.2),
         (["1.5", "2.5", "none given", "refused", "3.5", "4.5", "refused", "7"], "number", 1.5),
@@ -161,7 +203,7 @@ def test_a_missing_code_takes_every_spelling_of_its_label():
 def test_what_may_be_codes_waits_for_its_type(cells, kind, first):
     table = column(cells)
     assert list(table.frame.x) == cells and list(table.unusable) == ["x"]
-    assert reread(table, types={"x": kind}).frame.x[0] == first
+    assert reread(table, types={"x": kind}).frame.x[0] == (pytest.approx(first) if kind == "number" else first)
     assert list(reread(table, types={"x": "label"}).frame.x) == cells
 
 

@@ -164,6 +164,7 @@ def test_parquet_columns_pass_through_whatever_the_first_stretch_holds(model, tm
         "id": [None, None, 2**60 + 1, 2**60 + 2],
         "key": [Decimal(10**20 + at) for at in range(4)],
         "day": [None, None, date(2020, 1, 2), None],
+        "uuid": [b"\xff\x01", None, b"\xfe", b""],
         "tags": [None, None, ["a"], []],
         "small": pa.array([1.5, float("nan"), None, 2], pa.float32()),
     }

@@ -81,7 +81,7 @@ def plain_label(value: Any) -> Label:
     return value if isinstance(value, bool | int | float | str) else str(value).removesuffix(" 00:00:00")
 
 
-def positions_among(labels: Sequence[Label], levels: Sequence[Label]) -> list[int]:
+def positions_among(labels: Sequence[Label], levels: Sequence[Label], any_case: bool = False) -> list[int]:
     """Where each label stands among the levels, matched exactly or else as spelt another way; -1 if nowhere."""
     exact = {level: position for position, level in enumerate(levels)}
     positions = [exact.get(label, -1) for label in labels]
@@ -97,7 +97,9 @@ def positions_among(labels: Sequence[Label], levels: Sequence[Label]) -> list[in
     def loosely(label: Label) -> int:
         key, cased = label_key(label), cased_key(label)
         found = [at for at in alike.get(key, ()) if cased_key(levels[at]) == cased]
-        found = found or [at for at in alike.get(key, ()) if not does_case_matter([cased_key(levels[at]), cased])]
+        found = found or [
+            at for at in alike.get(key, ()) if any_case or not does_case_matter([cased_key(levels[at]), cased])
+        ]
         is_one_label = len({cased_key(levels[at]) for at in found}) == 1 or (found and len(key) > 2)
         return answers.get(key, found[0] if is_one_label else -1)
 

@@ -13,6 +13,7 @@ from linearlab.findings import InputError
 from linearlab.model.record import ModelRecord
 from linearlab.preparation import Kind, Preparation, Table, as_table, label_key, stream_cells
 from linearlab.preparation.loading import table_of_cells, typed_table
+from linearlab.reading.clock import HOURS, MINUTES
 from linearlab.reading.column_types import read_columns
 from linearlab.reading.frames import text_cells
 from linearlab.reading.preparation import ANSWERS, Style
@@ -36,8 +37,12 @@ class NewData:
 
     @classmethod
     def of(cls, data: Data | File, like: Preparation, *, name: str | None = None, **options: Any) -> Self:
+        if options and isinstance(data, Table | pd.DataFrame):
+            raise InputError(
+                f"The option {next(iter(options))} is for reading a file, and this is a table. Leave it out."
+            )
         if isinstance(data, Table):
-            return cls(data.name, data.frame, given=data, like=like)
+            return cls(data.name, _in_units_of(like, data), given=data, like=like)
         if isinstance(data, pd.DataFrame):
             return cls(name or "test data", data, like=like)
         source = source_of(data)
@@ -67,6 +72,15 @@ class NewData:
         return in_style_of(model, [self.cells], self.told) if self.told else model
 
 
+def _in_units_of(like: Preparation, table: Table) -> pd.DataFrame:
+    """One file's times can be read as hours and another's as minutes."""
+    frame, seconds = table.frame.copy(deep=False), {HOURS: 3600, MINUTES: 60}
+    for name, style in table.preparation.styles.items():
+        if style.unit in seconds and (unit := like.styles.get(name, style).unit) in seconds and unit != style.unit:
+            frame[name] = frame[name] * seconds[style.unit] / seconds[unit]
+    return frame
+
+
 def layout_options(source: Source, like: Preparation, options: dict[str, Any]) -> dict[str, Any]:
     """The options given, and those that training's file needed, if this file seems to need them too."""
     trained = {
@@ -74,6 +88,7 @@ def layout_options(source: Source, like: Preparation, options: dict[str, Any]) -
         for name in ("encoding", "separator", "sheet", "header")
         if (value := getattr(like, name)) is not None
     }
+    trained |= {"encoding": like.found_encoding} if like.found_encoding else {}
     if not trained.keys() - options.keys():
         return options
 
@@ -84,7 +99,7 @@ def layout_options(source: Source, like: Preparation, options: dict[str, Any]) -
 
     if "encoding" in trained and is_unicode(source):
         del trained["encoding"]
-    elif "encoding" in trained:  # What the user said of a like file is better than a guess.
+    elif "encoding" in trained:  # That of a like file is better than a new guess.
         options = {"encoding": trained["encoding"]} | options
     return max([options, trained | options], key=known_columns)
 

@@ -65,7 +65,7 @@ def read_new_rows(frame: pd.DataFrame, spec: Spec, encoding: Encoding, preparati
     codes = {}
     for column, factor in encoding.factors.items():
         found, labels = factorized(typed[column])
-        codes[column] = recoded(found, positions_among(labels, factor.levels))
+        codes[column] = recoded(found, positions_among(labels, factor.levels, preparation.case == "merge"))
         if spec.missing == "fill" and factor.levels[-1] == MISSING_LEVEL:
             codes[column] = np.where(found < 0, np.int16(len(factor.levels) - 1), codes[column])
         if (unknown := codes[column] < 0).any():

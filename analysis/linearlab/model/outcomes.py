@@ -24,10 +24,10 @@ def row_counts(model: ModelRecord, cells: pd.DataFrame) -> Array:
     return np.ones(len(cells)) if frequency is None else np.nan_to_num(numbers_of(frequency)).clip(0)
 
 
-def actual_classes(response: Response, column: pd.Series, counts: Array) -> tuple[Array, Counter[str]]:
+def actual_classes(model: ModelRecord, column: pd.Series, counts: Array) -> tuple[Array, Counter[str]]:
     """Each row's class, or -1; and the rows of each label that is none of the classes."""
-    classes, (codes, labels) = response.classes, factorized(column)
-    positions = np.array(positions_among(labels, classes), int)
+    classes, (codes, labels) = model.response.classes, factorized(column)
+    positions = np.array(positions_among(labels, classes, model.preparation.case == "merge"), int)
     if classes[0] == f"not {classes[1]}":  # One class against all the rest.
         positions = np.maximum(positions, 0)
     sizes = np.bincount(codes + 1, counts, len(labels) + 1)[1:]

@@ -110,6 +110,8 @@ def _from_cells(source: Source, content: Opened, preparation: Preparation) -> Ta
     trust_point = not (isinstance(grid, Delimited) and grid.separator == ";")
     columns = read_columns(cells, preparation.types, preparation, trust_point, isinstance(grid, Sheet))
     pa.default_memory_pool().release_unused()
+    if isinstance(grid, Delimited) and not grid.text.encoding.lower().startswith(("utf", "ascii")):
+        preparation = preparation.model_copy(update={"found_encoding": grid.text.encoding})
     table = _assembled(columns, preparation, [*findings, *rows.findings], lines)
     return replace(table, sheets=sheets, skipped=rows.skipped, doubted_lines=tuple(row.line for row in rows.doubted))
 

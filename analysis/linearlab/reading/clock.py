@@ -18,10 +18,10 @@ _SPELT = (
 
 
 def are_times(texts: pa.Array) -> bool:
-    """Whether most are written as times. 1:20 and 1:40 are dilutions, and 12 m alone is a number with a unit."""
+    """Whether most are written as times. 12 m alone is a number with a unit."""
     texts = pc.utf8_lower(texts)
     is_clock, is_spelt = matches(texts, _CLOCK), matches(texts, _SPELT) & matches(texts, r".*\d.*")
-    has_times = (is_clock & ~matches(texts, r"1:\d\d")) | (is_spelt & matches(texts, r".*\d ?[a-z]+,? ?\d.*|pt.*"))
+    has_times = is_clock | (is_spelt & matches(texts, r".*\d ?[a-z]+,? ?\d.*|pt.*"))
     return bool(has_times.any() and np.mean(is_clock | is_spelt) > 0.6)
 
 

@@ -14,6 +14,8 @@ NAMED_AS_DATE = re.compile(r"(?i)(\b|_)(date|datum|fecha|day|time|timestamp|when
 _MANY_VALUES = 200
 _MANY_DATES = 12
 _MOST_ANSWERS = 30
+_LIST = r"[1-9]\d?(,[1-9]\d?)*"
+_NAMED_AS_TIME = re.compile(r"(?i)time|dur|hour|min|pace|start|end|zeit|dauer|hora|heure")
 
 
 def are_codes(texts: pa.Array | pa.ChunkedArray) -> bool:
@@ -41,8 +43,8 @@ def doubt_of_numbers(cells: pa.ChunkedArray, sample: pa.Array) -> str:
         return ""
     if len(padded := sample.filter(matches(sample, r"0\d+\.\d+"))):
         return f"'{padded[0]}' has a leading zero, as a code may"
-    if matches(sample, r"\d\d?(,\d\d?)*").all() and (ticks := _ticks(pc.unique(cells).drop_null())):
-        return f"'{ticks}' could be a decimal or a list of answers"
+    if len(powers := sample.filter(matches(sample, r"\d+E\d+"))):
+        return f"'{powers[0]}' could be a power of ten or a code"
     if not (matches(sample, r"\d+\.\d+").any() and is_unevenly_padded(cells, ".")):
         return ""
     texts = pc.unique(cells).drop_null()
@@ -59,17 +61,31 @@ def doubt_of_numbers(cells: pa.ChunkedArray, sample: pa.Array) -> str:
     )
 
 
-def _ticks(texts: pa.Array) -> str:
-    """One of the lists, if each pair rises and draws on the answers that the other cells give."""
-    if len(texts) > _MANY_VALUES or not matches(texts, r"\d\d?(,\d\d?)*").all():
+def doubt_of_lists(cells: pa.ChunkedArray, sample: pa.Array, expects_commas: bool) -> str:
+    """Whether 1,2 may be two ticked answers. Where a decimal comma is usual, they must also rise and recur."""
+    if not (matches(sample, _LIST).all() and matches(sample, ".*,.*").any()):
         return ""
-    answers = [text.split(",") for text in texts.to_pylist()]
+    texts = pc.unique(cells).drop_null()
+    if len(texts) > _MANY_VALUES or not matches(texts, _LIST).all():
+        return ""
+    answers = [[int(part) for part in text.split(",")] for text in texts.to_pylist()]
     lists = [parts for parts in answers if len(parts) > 1]
-    if longer := [parts for parts in lists if len(parts) > 2]:
-        return ",".join(longer[0])
-    seconds, firsts = {second for _, second in lists}, {parts[0] for parts in answers}
-    do_rise = all(0 < int(first) < int(second) <= _MOST_ANSWERS and second[0] != "0" for first, second in lists)
-    return ",".join(lists[0]) if lists and do_rise and 2 * len(seconds & firsts) >= len(seconds) else ""
+    seconds, firsts = {parts[1] for parts in lists}, {parts[0] for parts in answers}
+    are_lists = seconds != {5} and all(len(set(parts)) == len(parts) and max(parts) <= _MOST_ANSWERS for parts in lists)
+    if expects_commas:
+        are_lists &= all(parts == sorted(parts) for parts in lists) and 2 * len(seconds & firsts) > len(seconds)
+    if not (are_lists or max(map(len, lists)) > 2):
+        return ""
+    longest = max(lists, key=len)
+    return f"'{','.join(map(str, longest))}' could be a decimal or a list of answers"
+
+
+def doubt_of_times(name: str, texts: pa.Array) -> str:
+    """A few pairs such as 60:40, 21:19 or 1:20 may be shares, scores or dilutions."""
+    is_round_hour = matches(texts, r"([2-9]|1\d|2[0-3]):\d[05]")
+    if len(texts) > _MANY_DATES or _NAMED_AS_TIME.search(name) or is_round_hour.all():
+        return ""
+    return f"'{texts[0]}' could be a time or a ratio" if matches(texts, r"[1-9]\d*:\d\d").all() else ""
 
 
 def doubt_of_dates(name: str, texts: pa.Array) -> str:

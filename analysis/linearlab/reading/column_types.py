@@ -41,7 +41,9 @@ def read_columns(
     """
     blanked: dict[str, frozenset[str]] = {}
 
-    def draft(name: str) -> TypedColumn | Draft:
+    doubted: dict[str, pa.ChunkedArray] = {}
+
+    def draft(name: str, has_commas: bool = preparation.decimal == ",") -> TypedColumn | Draft:
         codes = [code.strip() for code in preparation.missing_codes.get(name, ()) if isinstance(code, str)]
         if isinstance(written := cells.pop(name), TypedColumn):
             return _as_stored(written) if is_stored else written
@@ -52,8 +54,16 @@ def read_columns(
         is_label = types.get(name) == "label" or (
             name not in types and column.null_count == len(column) > written.null_count
         )
-        if is_label or (found := figures_in(name, column, types.get(name), preparation)) is None:
+        if (
+            is_label
+            or (
+                found := figures_in(name, column, types.get(name), preparation, None if has_commas else not trust_point)
+            )
+            is None
+        ):
             return TypedColumn("label", *read_labels(name, written, preparation.case, codes))
+        if isinstance(found, TypedColumn) and found.question:
+            doubted[name] = written
         if codes:
             blanked[name] = frozenset(word.lower() for word in words_of(pc.unique(written.filter(column.is_null()))))
         return _as_stored(found) if is_stored else found
@@ -61,6 +71,9 @@ def read_columns(
     names = list(cells)
     with ThreadPoolExecutor(THREADS) as pool:
         drafts = dict(zip(names, pool.map(draft, names), strict=True))
+    if any(found.style.convention == "," for found in drafts.values()):  # Then 1,3 is no list of answers.
+        cells |= doubted
+        drafts |= {name: draft(name, True) for name in list(doubted)}
     options: dict[str, str | None] = {"number": preparation.decimal, "date": preparation.date_order}
     shown = {kind: {d.style.convention for d in drafts.values() if d.kind == kind} - {""} for kind in options}
 

@@ -92,7 +92,7 @@ class DataRows:
             message = f"Added empty cells to the end of {counted(len(self.padded), 'row')} ({_lines(self.padded)})."
             found.append(Finding("ragged_rows", "warning", message))
         for row in self.doubted:
-            message = f"Line {row.line}, {row.excerpt}, is kept as data, since it does not sum up the rows above it."
+            message = f"Line {row.line}, {row.excerpt}, is kept as data, as it is not clearly a summary of others."
             remedy = f"If it is a summary, leave it out{in_code(f'skip=[{row.line}]')}."
             found.append(Finding(POSSIBLE_SUMMARY, "warning", message, remedy))
         return found

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from linearlab.findings import quoted
 from linearlab.reading.cells import Readings, as_strings, distinct, is_missing, is_word_for_missing, matches, plain
 from linearlab.reading.clock import HOURS, MINUTES, are_times, time_readings
-from linearlab.reading.codes import are_codes, doubt_of_dates, doubt_of_numbers
+from linearlab.reading.codes import are_codes, doubt_of_dates, doubt_of_lists, doubt_of_numbers, doubt_of_times
 from linearlab.reading.dates import date_readings, plain_dates
 from linearlab.reading.labels import as_written
 from linearlab.reading.numerals import is_currency, number_readings, plain_numbers
@@ -56,16 +56,23 @@ def words_of(texts: pa.Array) -> tuple[str, ...]:
 
 
 def figures_in(
-    name: str, cells: pa.ChunkedArray, wanted: ColumnType | None, told: Preparation
+    name: str, cells: pa.ChunkedArray, wanted: ColumnType | None, told: Preparation, expects_commas: bool | None
 ) -> TypedColumn | Draft | None:
-    """The column as numbers or dates, or as a question if it may be either those or labels. None for labels."""
+    """The column as numbers or dates, or as a question if it may be either those or labels. None for labels.
+
+    `expects_commas` says whether a decimal comma is usual in such a file, or is None if the file is known to have one.
+    """
     sample = _sample(cells)
     found = _plain(cells, sample, wanted) or _formatted(cells, sample, wanted, told.styles.get(name), told)
     if wanted or found is None:
         return found
     doubt = doubt_of_numbers(cells, sample) if found.kind == "number" and not found.style.unit else ""
+    if expects_commas is not None and found.kind == "number":
+        doubt = doubt_of_lists(cells, sample, expects_commas) or doubt
     if isinstance(found, Draft) and not doubt:
         doubt = _doubt_of_words(found)
+        if found.unit in (HOURS, MINUTES) and not doubt:
+            doubt = doubt_of_times(name, plain(found.texts.filter(found.readings.readable)))
         if found.kind == "date" and not (doubt or told.date_order):
             doubt = doubt_of_dates(name, plain(found.texts.filter(found.readings.readable)))
     if not doubt:
@@ -79,6 +86,7 @@ def _doubt_of_words(draft: Draft) -> str:
     strays, words = draft.counts[draft.strays].sum(), draft.texts.filter(draft.strays)
     filled = draft.counts[draft.strays | draft.readings.readable].sum()
     is_like_codes = draft.kind == "number" and matches(words, r"[A-Z]\d[\d.]*").sum() > 1
+    is_like_codes |= bool(matches(words, "<.*").any())  # <LOD is a low value, and not a missing one.
     if strays <= max(filled / 10, 1 + (filled > 9)) and not is_like_codes:
         return ""
     return f"{strays:,} of its {filled:,} cells are not {draft.kind}s, such as {quoted(words[:3].to_pylist())}"
@@ -136,8 +144,13 @@ def read_distinct(
     written, codes = distinct(cells)
     texts, sides, unit = plain(written), np.zeros(len(written), int), learned.unit if learned else ""
     is_absent = is_missing(texts)
-    if kind == "number" and (unit in (HOURS, MINUTES) or (not unit and are_times(texts.filter(~is_absent)[:300]))):
+    if kind == "number" and (
+        unit in (HOURS, MINUTES) or (learned is None and are_times(texts.filter(~is_absent)[:300]))
+    ):
         readings, unit = time_readings(texts, unit)
+        if learned:  # A bare number is in the unit that was learned.
+            bare = number_readings(pc.if_else(matches(texts, r"\d+(\.\d+)?"), texts, "")).under(".")
+            readings = Readings(dict.fromkeys(".,", np.fmax(readings.under(""), bare)))
         return Draft(kind, written, codes, readings, ~readings.readable & ~is_absent, unit, sides)
     if kind == "date":
         readings = date_readings(texts, forced, told.last_year)
@@ -211,7 +224,11 @@ def _is_convincing(draft: Draft) -> bool:
         if not is_set_off and (different <= _SCALE_POINTS or words or draft.unit.isupper()):
             return False
     odd_cells = stray_cells + censored
-    if not odd_cells or different > _SCALE_POINTS or (cells >= 10 and odd_cells <= max(1, cells / 50)):
+    if (
+        not odd_cells
+        or different > _SCALE_POINTS
+        or (cells >= 10 and not censored and stray_cells <= max(1, cells / 50))
+    ):
         return True
     is_scale = (draft.readings.under("")[readable] % 1 == 0).all() and different < 0.7 * cells
     return bool(stray_cells < 2 * (cells + censored) and different > (stray_cells >= cells / 2) * 2 and not is_scale)

@@ -63,6 +63,8 @@ def standard_column(column: pd.Series) -> pd.Series:
 
 def text_cells(column: pd.Series) -> pa.ChunkedArray:
     """A column as a file would hold it."""
+    if isinstance(column.dtype, pd.ArrowDtype) and column.dtype.type is bytes:
+        column = column.astype(object).map(bytes.hex, na_action="ignore")
     if types.is_float_dtype(column):
         column = column.astype("str").str.removesuffix(".0")
     texts = pa.array(column.astype("str"))

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from linearlab.reading.blocks import CellBlock
-from linearlab.reading.codes import doubt_of_numbers, is_unevenly_padded
+from linearlab.reading.codes import doubt_of_lists, doubt_of_numbers, is_unevenly_padded
 from linearlab.reading.drafts import SAMPLE_STRETCH, decimal_column
 from linearlab.reading.limits import THREADS
 from linearlab.reading.numerals import decimal_mark, decimals
@@ -58,6 +58,10 @@ def _marks(cells: pa.Table, names: list[str]) -> dict[str, str]:
     for name in names:
         column, sample = cells[name], cells[name][:SAMPLE_STRETCH].combine_chunks().drop_null()
         if (mark := decimal_mark(sample)) and decimals(column, mark) is not None:
-            may_be_codes = is_unevenly_padded(column, mark) or doubt_of_numbers(column, sample)
+            may_be_codes = (
+                is_unevenly_padded(column, mark)
+                or doubt_of_numbers(column, sample)
+                or doubt_of_lists(column, sample, False)
+            )
             marks |= {} if may_be_codes else {name: mark}
     return marks

@@ -29,6 +29,7 @@ CASE_KEPT = "labels_kept_apart"
 # With more than this a column holds names or IDs, in which case can matter.
 _MOST_MERGED = 5_000
 _PROTECTED = re.compile(r"""'(.*)'|="(.*)"|""", re.S)
+_DECIMAL = re.compile(r"-?\d+\.\d+")
 _ERROR = re.compile(SPREADSHEET_ERROR, re.I)
 
 
@@ -47,8 +48,12 @@ def read_labels(
     apart: dict[str, list[str]] = {}
     if answers := _is_yes_no(set(keys) - ignored):
         keys = [key if key in ignored else "yes" if key in YES else "no" if key in NO else "" for key in keys]
-    elif case != "merge":
-        apart = _kept_apart(keys, spellings)
+    else:
+        # As labels, 250.0 and 250.00 are two codes.
+        keys = [
+            spelling if _DECIMAL.fullmatch(spelling) else key for key, spelling in zip(keys, spellings, strict=True)
+        ]
+        apart = {} if case == "merge" else _kept_apart(keys, spellings, case == "keep")
         keys = [cased_key(spelling) if key in apart else key for key, spelling in zip(keys, spellings, strict=True)]
 
     counts: dict[str, Counter[str]] = defaultdict(Counter)
@@ -72,15 +77,17 @@ def read_labels(
     return as_strings(labels), Style(no_yes=(usual["no"], usual["yes"]) if answers else None), findings
 
 
-def _kept_apart(keys: list[str], spellings: list[str]) -> dict[str, list[str]]:
+def _kept_apart(keys: list[str], spellings: list[str], keeps_all: bool) -> dict[str, list[str]]:
     """The labels whose spellings differ by case in a way that may carry meaning."""
     forms: dict[str, dict[str, None]] = defaultdict(dict)
     for key, spelling in zip(keys, spellings, strict=True):
         forms[key][cased_key(spelling)] = None
-    if forms.keys() - {""} == {"m", "f"}:
+    if forms.keys() - {""} == {"m", "f"} and not keeps_all:
         return {}
     return {
-        key: list(found) for key, found in forms.items() if key and len(found) > 1 and not is_case_incidental(found)
+        key: list(found)
+        for key, found in forms.items()
+        if key and len(found) > 1 and (keeps_all or not is_case_incidental(found))
     }
 
 

@@ -67,6 +67,7 @@ class Preparation(Record):
 
     # Learned, not chosen: later files are read the same way.
     styles: dict[str, Style] = Field(default_factory=dict)
+    found_encoding: str | None = None
 
     @classmethod
     def of(cls, **options: Any) -> Self:
@@ -83,7 +84,7 @@ class Preparation(Record):
     @property
     def options(self) -> dict[str, Any]:
         """The keyword arguments of `read_table` that were given, as plain JSON values."""
-        return self.model_dump(mode="json", exclude_defaults=True, exclude={"styles"})
+        return self.model_dump(mode="json", exclude_defaults=True, exclude={"styles", "found_encoding"})
 
     def digest_with(self, digest: str) -> str:
         """The digest of what these options make of the data that has `digest`."""

@@ -34,7 +34,7 @@ ENCODINGS = {"utf-8": "UTF-8", "utf-8-sig": "UTF-8 with a mark", "utf-16": "UTF-
     "cp1254": "Turkish (Windows-1254)",
     "gb18030": "Chinese (GB18030)",
     "cp932": "Japanese (Shift-JIS)",
-    "cp949": "Korean (EUC-KR)",
+    "euc_kr": "Korean (EUC-KR)",
 }
 _PIECE_BYTES = 1 << 20
 
@@ -155,10 +155,14 @@ def count_lines(stream: IO[bytes]) -> int:
 def encoding_of(stream: IO[bytes]) -> str:
     """Judged by the first piece that is not plain ASCII, since the rest reads the same in any encoding."""
     piece = next((piece for piece in _pieces(stream) if not piece.isascii()), b"")
-    found = chardet.detect(piece, prefer_superset=True, include_encodings=ENCODINGS, max_bytes=len(piece) or 1)
-    if found["encoding"] is None:
+    found = chardet.detect_all(
+        piece, ignore_threshold=True, max_bytes=2 * _PIECE_BYTES, include_encodings=ENCODINGS, compat_names=False
+    )
+    # A few signs such as £ and ñ read almost as well in its neighbours, and it is by far the commonest.
+    best = max(found, key=lambda each: each["confidence"] * (1.5 if each["encoding"] == "cp1252" else 1))
+    if best["encoding"] is None:
         raise InputError(f"{NOT_A_TABLE} If it is text, name its encoding, such as cp1252.")
-    return found["encoding"]
+    return best["encoding"]
 
 
 def is_unicode(source: Source) -> bool:

@@ -9,7 +9,7 @@ from linearlab.reading.spelling import label_key
 
 _SURVEY_HEADING = re.compile(r'(Open-Ended )?Response|\{"ImportId":.*')
 _UNIT = re.compile(
-    r"[(\[].*[)\]]|.*[/°µμ%$€£].*|[kmcn]?[gmlLsVW]|h|min|days?|years?|yrs?|USD|EUR|GBP|mmHg|bpm|[Uu]nits?:?"
+    r"[(\[].*[)\]]|.*[°µμ%$€£].*|\w+/([dm]?[lL]|k?g|m[23²³]?|s|h|min|day|yr|mol)|[kmcn]?[gmlLsVW]|h|min|days?|years?|yrs?|USD|EUR|GBP|mmHg|bpm|[Uu]nits?:?"
 )
 
 
@@ -33,16 +33,19 @@ def _is_heading(row: Row, header: Row, below: Sequence[Row], shapes: dict[int, S
         return True
     cells = {i: cell.strip() for i, cell in enumerate(row.cells) if shape_of(cell) != "blank"}
     columns = {i: [later.cells[i].strip() for later in below if i < len(later.cells)] for i in cells}
-    if not cells or any(cell in columns[i] for i, cell in cells.items()):
-        return False
-    if any(map(_SURVEY_HEADING.fullmatch, cells.values())):
+    new = {i: cell for i, cell in cells.items() if cell not in columns[i]}
+    surveyed = [cell for cell in new.values() if _SURVEY_HEADING.fullmatch(cell)]
+    if len(surveyed) > (0 in cells and "ImportId" not in row.text):
         return True
+    if not cells or len(new) < len(cells):
+        return False
     words = [cell for i, cell in cells.items() if i in shapes]
-    echoes = {label_key(name).replace(" ", "") for name in header.cells}
-    labels = [i for i, cell in cells.items() if i not in shapes and label_key(cell).replace(" ", "") not in echoes]
+    echoes = [i for i, cell in cells.items() if _squashed(cell) in map(_squashed, header.cells[i : i + 1])]
+    labels = [i for i in cells if i not in shapes and i not in echoes]
     # A new label among a few that repeat speaks for a heading. Among names, each row has a new one.
     novel = [i for i in labels if 2 * len(set(columns[i])) <= len(columns[i])]
-    if words and (not labels or all(map(_UNIT.fullmatch, words))):
+    has_no_label = not labels and (len(shapes) < len(header.cells) or any(map(_UNIT.fullmatch, words)))
+    if len(echoes) > (not words) or (words and (has_no_label or all(map(_UNIT.fullmatch, words)))):
         return True
     return (
         len(novel) == len(labels)
@@ -50,3 +53,7 @@ def _is_heading(row: Row, header: Row, below: Sequence[Row], shapes: dict[int, S
         and len(words) + len(novel) > 1
         and (len(novel) > 1 or len(words) > 2)
     )
+
+
+def _squashed(name: str) -> str:
+    return label_key(name).replace(" ", "")

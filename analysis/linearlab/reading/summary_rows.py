@@ -12,14 +12,15 @@ import pyarrow.compute as pc
 
 from linearlab.reading.blocks import CellBlock
 from linearlab.reading.cells import distinct, matches, plain
+from linearlab.reading.clock import HOURS, time_readings
 from linearlab.reading.numerals import decimal_mark, decimals, number_readings
 
-_TOTAL = "total|totaal|gesamt|summ[ea]|ergebnis|razem|toplam|итог|всего|合计|总计|小计|合計|小計|総計|합계|소계"
+_TOTAL = r"total(?:s|e|es)?\b|totaal|gesamt|summ[ea]\b|razem|toplam|итог|всего|合计|总计|小计|合計|小計|総計|합계|소계"
 _Statistic = Callable[[np.ndarray], float]
 # The words for a row -> what its figures may be. The first are those of a total.
 _STATISTICS: dict[str, tuple[_Statistic, ...]] = {
     f".*({_TOTAL}).*|sum|suma|somme|soma|all|overall": (np.sum,),
-    "(.+ )?(mean|average|avg|mittelwert|durchschnitt|moyenne|media|promedio|среднее|平均.?)": (np.mean,),
+    "(.+ )?(mean|average|avg|mittelwert|durchschnitt|moyenne|promedio|среднее|平均.?)( .+)?|media": (np.mean,),
     r"s\.?d|st(d|andard)?\.? ?dev.*|std|standardabw.*": (lambda x: x.std(ddof=1), np.std),
     r"s\.?e|sem|st(d|andard)\.? ?err.*": (lambda x: x.std(ddof=1) / np.sqrt(len(x)),),
     "var|variance": (lambda x: x.var(ddof=1), np.var),
@@ -27,7 +28,7 @@ _STATISTICS: dict[str, tuple[_Statistic, ...]] = {
     "min|minimum": (np.min,),
     "max|maximum": (np.max,),
     "n|count": (len,),
-    r"%? ?cv|range|iqr|mode|\d\d%|percent.*": (),
+    "cv|range|iqr": (),
 }
 _WORDS = [re.compile(rf"\W*({words})\W*", re.I) for words in _STATISTICS]
 _ANY_WORD = rf"(?is)[^\pL\pN]*({'|'.join(_STATISTICS)})[^\pL\pN]*"
@@ -87,7 +88,9 @@ def _mentions_total(cells: pa.ChunkedArray) -> bool:
         if (text := chunk.buffers()[2]) and np.frombuffer(text, np.uint8).max(initial=0) > ord("9"):
             ends = pa.py_buffer(np.array([0, len(text)], np.int64))
             if pc.match_substring_regex(
-                pa.Array.from_buffers(pa.large_string(), 1, [None, ends, text]), _TOTAL, ignore_case=True
+                pa.Array.from_buffers(pa.large_string(), 1, [None, ends, text]),
+                _TOTAL.replace(r"\b", ""),
+                ignore_case=True,
             )[0].as_py():
                 return True
     return False
@@ -105,28 +108,48 @@ def summary_rows(block: CellBlock, figure_columns: Collection[int]) -> tuple[np.
         at = candidate.position
         return at in unlabelled or candidate.column in figure_columns or at - 1 in named or at + 1 in named
 
-    proved = _proved(block, figure_columns, candidates, is_set_apart)
+    readings = [_numbers(block.cells[column]) for column in sorted(figure_columns)[:_MOST_COLUMNS]]
+    proved = _proved(readings, candidates, is_set_apart)
+    if not proved and size > 3:  # Totals can also head their rows, which is the same thing upside down.
+        heads = {
+            each._replace(position=size - 1 - each.position): each
+            for each in reversed(candidates)
+            if each.word == 0 and (each.position in unlabelled or (each.position == 0 and 0 in named))
+        }
+        flipped = [[values[::-1] for values in each] for each in readings]
+        proved = [heads[each] for each in _proved(flipped, list(heads), lambda _: False)]
     passed, is_summary = Counter(candidate.name for candidate in proved), np.zeros(size, bool)
     # A name that fails in as many rows as it passes in is an ordinary label, and passed by luck.
     is_summary[[each.position for each in proved if 2 * passed[each.name] > uses[each.name]]] = True
 
-    # In the closing run of such rows, one that is proved vouches for those below it.
+    # In the closing run of such rows, one that is proved vouches for the statistics below it.
     run = size
     while run > max(size - _LAST_ROWS, 1) and (run - 1 in named or is_summary[run - 1]):
         run -= 1
-    if is_summary[run:].any():
-        is_summary[run + is_summary[run:].argmax() :] = True
-    claims = [at for at, each in named.items() if at >= run and (each.word == 0 or is_set_apart(each))]
+    # Subtotals come in numbers, so one alone among the rows must also have an empty cell.
+    if (
+        is_summary.sum() == 1
+        and 0 < (lone := int(is_summary.argmax())) < run
+        and all(block.rows(np.array([lone]))[0].cells)
+    ):
+        is_summary[lone] = False
+    closing = [each for at, each in named.items() if at >= run]
+    is_summary[[each.position for each in closing if each.word and is_summary[run : each.position].any()]] = True
+    # SD and Max are also a country and a name, so those are asked about only where they stand in place of a label.
+    claims = [
+        each.position
+        for each in closing
+        if each.word in (0, 1) or each.position in unlabelled or each.column in figure_columns
+    ]
     claims += [each.position for each in proved if each.position == size - 1 and each.word == 0]
     return np.flatnonzero(is_summary), np.array(sorted({at for at in claims if not is_summary[at]}), int)
 
 
 def _proved(
-    block: CellBlock, columns: Collection[int], candidates: list[_Candidate], is_set_apart: Callable[[_Candidate], bool]
+    readings: list[list[np.ndarray]], candidates: list[_Candidate], is_set_apart: Callable[[_Candidate], bool]
 ) -> list[_Candidate]:
-    """Those that sum up the rows since the last summary of some level, or since the top; or that head all the rest."""
-    readings = [_numbers(block.cells[column]) for column in sorted(columns)[:_MOST_COLUMNS]]
-    size, proved, failures = len(block.lines), [], Counter[tuple]()
+    """Those that sum up the rows since the last summary of some level, or since the top."""
+    size, proved, failures = len(readings[0][0]), [], Counter[tuple]()
     is_summary = np.zeros(size, bool)
     # Level -> where the rows begin that no summary of that level has covered yet.
     starts: dict[int, int] = {}
@@ -151,8 +174,7 @@ def _proved(
             level = 1 + max((level for level, begun in starts.items() if begun > start), default=0)
             starts |= dict.fromkeys(range(1, level + 1), at + 1)
             is_summary[at], last_start = True, start
-    heads = [each for each in candidates if (each.position, each.word) == (0, 0) and size > 3]
-    return [*(each for each in heads if covers(each, slice(1, size))), *proved]
+    return proved
 
 
 def _candidates(block: CellBlock, figure_columns: Collection[int]) -> list[_Candidate]:
@@ -179,7 +201,8 @@ def _numbers(cells: pa.ChunkedArray) -> list[np.ndarray]:
         if values is not None and (not np.any(values % 1 > 0) or decimal_mark(cells[:200].combine_chunks()) == mark):
             return [values]
     texts, codes = distinct(cells)
-    readings = number_readings(plain(texts))
+    texts = plain(texts)
+    readings = time_readings(texts, HOURS)[0] if matches(texts, r"\d+:[\d:]+").any() else number_readings(texts)
     return [readings.under(mark)[codes] for mark in (".," if readings.doubtful.any() else ".")]
 
 
@@ -203,7 +226,7 @@ def _sums_up(word: int | None, columns: list[list[tuple[np.ndarray, float]]], is
         return len(matched) == len(columns)
     # Any row may hold the greatest or the middle value, but few hold a sum.
     allowed = 0.15 if word == 0 else 0.002 if statistics[0] in (np.min, np.max, np.median, len) else 0.02
-    allowed *= 1 if agreeing == len(columns) else 0.02 if 2 * agreeing >= len(columns) else 0.001
+    allowed *= 1 if agreeing == len(columns) else 0.2 if 2 * agreeing >= len(columns) else 0.02
     return chance <= allowed * (10 if is_set_apart else 1)
 
 

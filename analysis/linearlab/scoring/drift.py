@@ -66,7 +66,10 @@ def drift_counts(model: Model, typed: Mapping[str, pd.Series], counts: Array) ->
             levels = encoding.factors[column].levels
             codes, labels = factorized(typed[column])
             size = len(levels) + 1
-            known = [len(levels) if at < 0 else at for at in positions_among(labels, levels)]
+            known = [
+                len(levels) if at < 0 else at
+                for at in positions_among(labels, levels, model.preparation.case == "merge")
+            ]
             bands = np.array([*known, len(levels) - 1 if levels[-1] == MISSING_LEVEL else size])[codes]
         else:
             summary, values = model.training.numbers[column], numbers_of(typed[column])

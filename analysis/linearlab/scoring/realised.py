@@ -127,7 +127,7 @@ def realised(model: Model, cells: pd.DataFrame, added: pd.DataFrame, counts: Arr
 
 def _classes(model: Model, response: pd.Series, added: pd.DataFrame, counts: Array) -> Classes:
     classes, size = model.response.classes, len(model.response.classes)
-    actual, unknown = actual_classes(model.response, response, counts)
+    actual, unknown = actual_classes(model, response, counts)
     known = (actual >= 0) & (counts > 0)
     actual, counts = actual[known], counts[known]
     predicted = pd.Index(classes).get_indexer(added["prediction"])[known]

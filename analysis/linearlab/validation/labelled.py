@@ -33,7 +33,7 @@ def labelled_scores(model: ModelRecord, data: NewData, group: str | None = None)
     if (counts % 1).any():
         raise InputError(f"The frequency column '{model.spec.frequency}' holds fractions. Give whole numbers.")
     is_scored = ~np.isnan(scores)
-    actual, unknown = actual_classes(model.response, column, counts * is_scored)
+    actual, unknown = actual_classes(model, column, counts * is_scored)
     positions = np.flatnonzero(is_scored & (actual >= 0) & (counts > 0))
 
     lost = [unknown_labels(model.response, unknown)]

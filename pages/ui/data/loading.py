@@ -1,5 +1,6 @@
 """Getting a table onto the Data page: the uploader, the examples, and the options for reading a file."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -92,6 +93,10 @@ def reading_options(given: dict[str, Any], place: str, store: Callable[[dict[str
         st.session_state.setdefault(prefix + option, given.get(option))
         st.number_input(min_value=0, max_value=most, value=None, help=help, **shared(option))
 
+    def lines(option: str) -> None:
+        shown = ", ".join(map(str, given.get(option, ())))
+        st.text_input(OPTION_NAMES[option], shown, key=prefix + option, placeholder="As in 7, 12")
+
     with st.form(prefix, border=False):
         left, right = st.columns(2)
         with left:
@@ -100,12 +105,20 @@ def reading_options(given: dict[str, Any], place: str, store: Callable[[dict[str
             count("header", help="0 if the file has none.")
             count("footer", 10_000, help="0 keeps every row, totals too.")
             select("ragged")
+            lines("keep")
         with right:
             for option in ANSWERS:
                 select(option)
-        st.form_submit_button(
-            "Read again", on_click=lambda: store({option: st.session_state[prefix + option] for option in _IN_FORM})
-        )
+            lines("skip")
+
+        def submit() -> None:
+            typed = {
+                option: re.findall(r"[1-9]\d{0,11}", st.session_state[prefix + option]) for option in ("keep", "skip")
+            }
+            chosen = {option: st.session_state[prefix + option] for option in _IN_FORM}
+            store(chosen | {option: [*map(int, numbers)] or None for option, numbers in typed.items()})
+
+        st.form_submit_button("Read again", on_click=submit)
 
 
 def choose_sheet(table: Table) -> None:

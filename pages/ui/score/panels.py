@@ -70,7 +70,7 @@ def show_answer(scored: Scored) -> None:
     show_findings(finding for finding in summary.findings if finding.severity == "warning")
     if summary.skipped:
         said = " ".join(finding.message for finding in summary.skipped)
-        st.caption(f":material/info: {literal(said)} To keep the last rows, choose Read it another way.")
+        st.caption(f":material/info: {literal(said)} To put a line back, choose Read it another way.")
 
 
 def rows_panel(scored: Scored) -> None:
