@@ -8,6 +8,7 @@ from pages.ui.data.column_editor import edit_column
 from pages.ui.data.loading import choose_sheet, choose_table, read_again, reading_options, show_failure
 from pages.ui.data.overview import profiles_of, show_correlations, show_overview
 from pages.ui.data.rows import show_rows
+from pages.ui.data.steps import prepare_panel
 from pages.ui.frame import start
 from pages.ui.project.session import kept, project
 from pages.ui.text import literal
@@ -48,13 +49,17 @@ with st.container(horizontal=True, vertical_alignment="center"):
         if st.button(purpose, icon=f":material/{icon}:"):
             st.switch_page(f"pages/{page}.py")
 
-columns_tab, rows_tab, correlations_tab = st.tabs(["Columns", "Rows", "Correlations"], **kept("data-tab"))
+tabs = ["Columns", "Prepare", "Rows", "Correlations"]
+columns_tab, prepare_tab, rows_tab, correlations_tab = st.tabs(tabs, **kept("data-tab"))
 if columns_tab.open:
     overview, editor = columns_tab.columns([3, 2], gap="medium")
     with overview:
         show_overview(table, profiles)
     with editor.container(border=True):
         edit_column(table, profiles)
+if prepare_tab.open:
+    with prepare_tab:
+        prepare_panel()
 if rows_tab.open:
     with rows_tab:
         show_rows(table)

@@ -18,13 +18,8 @@ from pages.ui.workbench.panels import calibration_panel, headline, rebalancing_p
 from pages.ui.workbench.rivals_panel import rivals_panel
 from pages.ui.workbench.saved import saved_model_panel
 from pages.ui.workbench.segments_panel import segments_panel
-from pages.ui.workbench.settings import settings_of, storing
+from pages.ui.workbench.settings import settings_of, store_segmenting
 from pages.ui.workbench.threshold_panel import threshold_panel
-
-
-def segments(bench: Bench) -> None:
-    store = storing("Segments", lambda settings, value: settings.changed(segmenting=value))
-    segments_panel(bench.judged, bench.settings.segmenting, store)
 
 
 def export(bench: Bench) -> None:
@@ -40,7 +35,7 @@ def export(bench: Bench) -> None:
 PANELS: dict[str, Callable[[Bench], None]] = {
     "Threshold": threshold_panel,
     "Compare": rivals_panel,
-    "Segments": segments,
+    "Segments": lambda bench: segments_panel(bench.judged, bench.settings.segmenting, store_segmenting),
     "Rebalancing": rebalancing_panel,
     "Calibration": lambda bench: calibration_panel(bench.judged),
     "How it works": lambda bench: imbalance_ideas(bench.held.fit or bench.decided),

@@ -15,6 +15,7 @@ from pages.ui.score.panels import Scored, drift_panel, realised_panel, rows_pane
 from pages.ui.score.threshold import threshold_panel
 from pages.ui.score.what_if import what_if_panel
 from pages.ui.text import explained_errors, literal, show_findings, show_settings
+from pages.ui.workbench.steered import as_saved
 
 FILE_PANELS = {"Scored rows": rows_panel, "Drift": drift_panel, "Against the outcome": realised_panel}
 
@@ -36,8 +37,7 @@ if steered and model.decision and model is not steered.saved:
     with moved, st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"You moved the threshold to **{model.decision.threshold:.6g}**.", width="content")
         download_button("Save it with the model", model.to_json, "model.json", type="tertiary")
-        put_back = ("Put the threshold back", lambda marks: marks.changed(by_hand=None))
-        st.button("Put it back", on_click=steered.store, args=put_back, type="tertiary")
+        st.button("Put it back", on_click=steered.store, args=("Put the threshold back", as_saved), type="tertiary")
 
 if tabs["What if"].open:
     with tabs["What if"], explained_errors():

@@ -78,6 +78,8 @@ class SpecFields(Options):
     confidence: float = Field(0.95, ge=0.5, lt=1)
     positive: Label | None = None
     reference: dict[str, Label] = {}
+    # For the factors that `reference` does not name: the level with the most weight and exposure, not the first.
+    largest_reference: bool = False
     priors: dict[Label, float] | Literal["equal"] | None = None
     missing: Literal["drop", "fill"] = "drop"
 
@@ -118,6 +120,14 @@ class SpecFields(Options):
     @property
     def is_penalised(self) -> bool:
         return self.method in ("ridge", "lasso")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _largest(cls, fields: Any) -> Any:
+        is_asked = (
+            isinstance(fields, dict) and isinstance(fields.get("reference"), str) and fields["reference"] == "largest"
+        )
+        return fields | {"reference": {}, "largest_reference": True} if is_asked else fields
 
     @field_validator("model")
     @classmethod

@@ -6,13 +6,14 @@ from pathlib import PurePath
 
 import streamlit as st
 
+from linearlab.findings import listed
 from linearlab.preparation import Table
 from pages.ui.browser import download_button, show_address
 from pages.ui.project import archive, opening
 from pages.ui.project.record import Project
 from pages.ui.project.session import act, browser, edit, is_behind, move_to, preparation_of, workspace
 from pages.ui.project.store import STORE
-from pages.ui.project.tables import COLUMN_CHOICES, Prepared, with_column_choices
+from pages.ui.project.tables import Prepared, step_name, without_step
 from pages.ui.project.workspace import Workspace
 from pages.ui.text import literal, message, shortened
 
@@ -118,8 +119,12 @@ def _table_in_use(project: Project, page: str, prepared: Prepared) -> None:
     parts = [f"On the example **{literal(example.title)}**" if example else f"On **{literal(table.name)}**"]
     if project.sheet:
         parts.append(f"sheet **{literal(project.sheet)}**")
-    if rules := [shortened(f"{name} is {rule}", 50) for name, rule in filters.items()]:
-        parts.append(f"{len(table.frame):,} rows where **{literal(' and '.join(rules))}**")
+    if rules := [*(f"{name} is {rule}" for name, rule in filters.items()), *table.preparation.where]:
+        parts.append(
+            f"{len(table.frame):,} rows where **{literal(' and '.join(shortened(rule, 50) for rule in rules))}**"
+        )
+    if dropped := table.preparation.drop_rows:
+        parts.append(f"without **row{'s' * (len(dropped) > 1)} {listed(dropped, 4)}**")
     if st.button(
         " · ".join([*parts, "change"]), key="table-in-use", type="tertiary", icon=":material/table:", wrap=True
     ):
@@ -170,15 +175,11 @@ def _show_notices(found: Workspace, page: str) -> None:
 
 
 def _show_set_aside(prepared: Prepared) -> None:
-    for (choice, column), reason in prepared.set_aside.items():
-        what = f"{COLUMN_CHOICES[choice]} of '{column}'"
+    for (choice, key), reason in prepared.set_aside.items():
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.warning(literal(f"Not applied: the {what}, since {reason}."), icon=":material/warning:")
-            st.button("Remove it", f"remove-{choice}-{column}", on_click=_remove, args=(choice, column, what))
+            st.warning(message(f"Not applied: the {step_name(choice, key)}. {reason}"), icon=":material/warning:")
+            st.button("Remove it", f"remove-{choice}-{key}", on_click=_remove, args=(choice, key))
 
 
-def _remove(choice: str, column: str, what: str) -> None:
-    edit(
-        f"Remove the {what}",
-        lambda project: project.with_work(with_column_choices(project.work("data"), column, **{choice: None})),
-    )
+def _remove(choice: str, key: str) -> None:
+    edit(f"Remove the {step_name(choice, key)}", lambda now: now.with_work(without_step(now.work("data"), choice, key)))

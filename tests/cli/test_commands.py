@@ -33,7 +33,11 @@ def strict(result):
 def test_every_option_has_a_flag():
     assert (flags.MODEL | flags.ROLES | flags.SOLVER).keys() == ll.Spec.model_fields.keys() - {"formula"}
     assert flags.THRESHOLD.keys() == Policy.model_fields.keys()
-    assert (flags.LAYOUT | flags.CHOICES).keys() == Preparation.model_fields.keys() - {"styles"}
+    assert (flags.LAYOUT | flags.CHOICES).keys() == Preparation.model_fields.keys() - {
+        "styles",
+        "found_encoding",
+        "sources",
+    }
 
 
 def test_help_loads_nothing_heavy():

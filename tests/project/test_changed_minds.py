@@ -49,7 +49,7 @@ def test_a_severity_has_no_exposure_and_the_counts_get_it_back(open_page, steps)
 def test_the_reference_picker_offers_the_levels_in_use(visitor, trial):
     visitor.upload(trial.assign(age=trial.age.mask(trial.arm == "a")))
     page = visitor.open("regression").set("Formula", "weight ~ arm + age")
-    assert (page.labelled("arm").options, page.labelled("arm").value) == (["b", "c"], "b")
+    assert (page.labelled("arm").options, page.labelled("arm").value) == (["c", "b"], "c")
     page.set("Formula", "weight ~ arm").set("arm", "c").set("arm", "a").set("Formula", "weight ~ arm + age")
     assert "the reference level 'a' of 'arm', which none of the rows used has" in page.words
     assert page.labelled("arm").value == "a (does not apply)"

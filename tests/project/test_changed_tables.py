@@ -35,7 +35,7 @@ def test_a_corrected_file_keeps_a_proposal_that_was_seen_and_names_what_it_lacks
     visitor.upload(trial.rename(columns={"arm": "group"}))
     page = visitor.open("regression")
     assert page.labelled("Formula").value == formula and "There is no column 'arm'" in page.words
-    assert "Not applied: the type of 'arm', since the table has no such column" in page.words
+    assert "Not applied: the type of 'arm'. The table has no such column" in page.words
     page.set("Predictors", ["dose"]).click("Remove it")
     assert f"on {(trial.age >= 30).sum()} rows" in page.words and not page.warning
 
@@ -70,7 +70,7 @@ def test_a_filter_outlives_a_change_of_type(visitor, trial):
     visitor.upload(trial)
     visitor.edit("age", **{"Keep rows from": 40.0})
     page = visitor.edit("age", Type="label")
-    assert "it holds labels, which cannot be at least 40" in page.words and len(visitor.table.frame) == 240
+    assert "It holds labels, which cannot be at least 40" in page.words and len(visitor.table.frame) == 240
     assert page.labelled("Keep rows from").value == 40
     visitor.edit("age", Type="number")
     assert len(visitor.table.frame) == (trial.age >= 40).sum()

@@ -53,6 +53,10 @@ def _words(text: str) -> list[str]:
     return next(csv.reader([text]))
 
 
+def _pairs(text: str) -> dict[str, str]:
+    return dict(word.split("=", 1) for word in _words(text))
+
+
 def _numbers(text: str) -> list[float]:
     try:
         return [float(word) for word in text.split(",")]
@@ -96,6 +100,7 @@ MODEL = _named(
     _flag("penalty", float, "For ridge and lasso; cross-validated by default."),
     _flag("positive", str, "The event; by default the affirmative or rarer label.", "LABEL"),
     _by_column("reference", "COLUMN=LEVEL", "A reference level."),
+    _switch("--largest-reference", "Each other factor's reference is its largest level."),
     _flag("priors", _priors, "For LDA: equal, or as in yes=0.1,no=0.9.", "SHARES"),
     _flag("missing", str, "drop rows with a missing predictor (the default), or fill and flag the gaps.", "drop|fill"),
     _flag("cov", _Choice(options.Covariance), "Robust standard errors."),
@@ -155,10 +160,16 @@ CHOICES = _named(
     missing_codes=_by_column("missing_codes", "COLUMN=A,B", "Values that mean missing.", _words),
     filters=_by_column("filter", "COLUMN=RULE", "Keep rows: age=18..65, age=18.. or area=city,town.", _filter),
     pooled=_by_column("pool", "COLUMN=A,B", "Labels to merge into one.", _words),
+    derived=_by_column("derive", "NAME=EXPRESSION", "A new column, as in bmi=weight/height^2."),
+    labels=_by_column("labels", "COLUMN=A=B,C=D", "New labels in their order, as in race=1=white,2=other.", _pairs),
+    where=_flag("where", str, "Keep the rows that meet this. Can be repeated.", "CONDITION", multiple=True),
+    drop_rows=_flag("drop_rows", _lines, "Rows to leave out, by their numbers.", "N,N"),
+    display_names=_by_column("display_name", "COLUMN=NAME", "What tables and charts call a column."),
+    units=_by_column("unit", "COLUMN=UNIT", "A column's unit, for tables and charts."),
 )
 
 
 def given(values: Mapping[str, Any], *groups: Flags) -> dict[str, Any]:
     """The keyword arguments that the flags of some groups stand for."""
     found = {option: values[str(flag.name)] for group in groups for option, flag in group.items()}
-    return {option: value for option, value in found.items() if value is not None}
+    return {option: value for option, value in found.items() if value not in (None, ())}

@@ -113,9 +113,10 @@ def on_shared_rows(fits: Sequence[Fit]) -> Sequence[Fit]:
     count_alike = len({fit.statistics["n"] for fit in fits}) == 1
     if count_alike and {fit.problem.source.size for fit in fits} == {np.count_nonzero(shared)}:
         return fits
-    whole, positions = fits[0].table, np.flatnonzero(shared)
-    digest = hashlib.sha256(whole.digest.encode() + shared.tobytes()).hexdigest() if whole.digest else ""
-    table = replace(whole, frame=whole.frame[shared], digest=digest, file_positions=whole.row_numbers(positions) - 1)
+    whole = fits[0].table
+    table = replace(
+        whole.only(shared), digest=whole.digest and hashlib.sha256(whole.digest.encode() + shared.tobytes()).hexdigest()
+    )
     return [fit_spec(table, _with_same_event(fit)) for fit in fits]
 
 

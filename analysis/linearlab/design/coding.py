@@ -10,6 +10,7 @@ import pandas as pd
 from linearlab.findings import unknown
 from linearlab.kernel.rows import Array
 from linearlab.preparation import label_key
+from linearlab.preparation.ordering import alphabetical, in_natural_order
 from linearlab.reading.spelling import NO, YES, cased_key, does_case_matter
 from linearlab.spec import Label
 
@@ -29,7 +30,7 @@ def stored_numbers(series: pd.Series) -> Array:
 
 
 def factorized(series: pd.Series) -> tuple[Array, list[Label]]:
-    """Codes (-1 where missing) and their levels, sorted or in a Categorical's order."""
+    """Codes (-1 where missing) and their levels, in their natural order or a Categorical's."""
     if isinstance(series.dtype, pd.CategoricalDtype):
         return series.array.codes, [plain_label(level) for level in series.dtype.categories]
     if series.dtype == bool:
@@ -38,14 +39,14 @@ def factorized(series: pd.Series) -> tuple[Array, list[Label]]:
         return _small_whole_numbers(values.astype(np.int8))
     codes, found = pd.factorize(series if series.dtype.kind == "O" else series.array)
     labels = [plain_label(level) for level in found.tolist()]
-    levels = sorted(set(labels), key=level_order)
+    levels = in_natural_order(set(labels))
     positions = {level: position for position, level in enumerate(levels)}
     return recoded(codes, [positions[label] for label in labels]), levels
 
 
-def level_order(level: Label) -> tuple[bool, Label]:
-    """Sorts numbers before texts."""
-    return isinstance(level, str), level
+def usual_reference(series: pd.Series, levels: Sequence[Label]) -> int:
+    """The first level of a Categorical, and otherwise the first in the alphabet."""
+    return 0 if isinstance(series.dtype, pd.CategoricalDtype) else levels.index(min(levels, key=alphabetical))
 
 
 def _small_whole_numbers(values: Array) -> tuple[Array, list[Label]]:

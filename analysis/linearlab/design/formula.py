@@ -1,12 +1,12 @@
 """The formula language: a closed grammar that evaluates nothing."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 from typing import Literal, cast
 
 from linearlab.findings import InputError, unknown
-from linearlab.reading.spelling import label_key
+from linearlab.preparation.syntax import BACKTICKED, BARE_NAME, Tokens, column_named, name_in, quote
 
 MAX_LENGTH = 100_000
 MAX_NESTING = 20
@@ -16,8 +16,7 @@ MAX_DEGREE = 20
 Function = Literal["", "log", "sqrt", "C", "spline", "missing"]
 _FUNCTIONS = ("log", "sqrt", "C", "spline")
 _OPERATORS = "~+-*:^(),"
-_BARE_NAME = r"[^\s`~+\-*:^(),/|=<>%$@!&'\"\[\]{};#?\\]+"
-_TOKEN = re.compile(rf"`(?:[^`]|``)*`|{_BARE_NAME}|\S")
+_TOKEN = re.compile(rf"{BACKTICKED}|{BARE_NAME}|\S")
 _HELP = "A formula looks like y ~ x + log(z) + a*b; put backticks round a name with spaces or symbols."
 
 
@@ -61,32 +60,28 @@ class Formula:
         return f"{self.response} ~ {terms}{'' if self.intercept else ' - 1'}"
 
 
-def quote(column: str) -> str:
-    """A column's name as it is typed in a formula."""
-    if re.fullmatch(_BARE_NAME, column) and column != "." and not column.isdigit():
-        return column
-    return "`" + column.replace("`", "``") + "`"
-
-
-def parse(text: str, columns: Collection[str], dot: Callable[[], Iterable[str]] | None = None) -> Formula:
-    """Read a formula about `columns`. `dot` lists the columns that `.` stands for, by default all."""
+def parse(
+    text: str, columns: Collection[str], dot: Callable[[], Iterable[str]] | None = None, is_strict: bool = True
+) -> Formula:
+    """Read a formula about `columns`; or about any, unless `is_strict`. `dot` lists those that `.` stands for."""
     if len(text) > MAX_LENGTH:
         raise InputError(f"The formula has over {MAX_LENGTH:,} characters. Write y ~ . to use every column.")
-    return _Parser(_TOKEN.findall(text), columns, dot or (lambda: columns)).formula()
+    return _Parser(text, columns, dot or (lambda: columns), is_strict).formula()
 
 
-class _Parser:
+class _Parser(Tokens):
     """Recursive descent. From loosest to tightest the operators bind as + and -, *, :, ^."""
 
-    def __init__(self, tokens: Sequence[str], columns: Collection[str], dot: Callable[[], Iterable[str]]) -> None:
-        self.pending = list(reversed(tokens))
+    def __init__(self, text: str, columns: Collection[str], dot: Callable[[], Iterable[str]], is_strict: bool) -> None:
+        super().__init__(_TOKEN, text)
+        self.is_strict = is_strict
         self.columns = columns
         self.dot = dot
         self.order: dict[Variable, int] = {}
         self.intercept = True
 
     def formula(self) -> Formula:
-        if "~" not in self.pending:
+        if not any(token[0] == "~" for token in self.pending):
             raise InputError(f"The formula has no ~ between the response and the predictors. {_HELP}")
         self.response = response = self.variable()
         if response not in (Variable(response.column), Variable(response.column, "log")):
@@ -154,10 +149,8 @@ class _Parser:
         return [frozenset([variable]) for variable in variables]
 
     def variable(self) -> Variable:
-        if len(self.pending) > 1 and self.pending[-2] == "(" and self.pending[-1] not in _OPERATORS:
-            variable = self.call()
-        else:
-            variable = Variable(self.column())
+        is_call = self.peek(1) == "(" and self.peek() not in _OPERATORS
+        variable = self.call() if is_call else Variable(self.column())
         if not self.take("^"):
             return variable
         if variable.function in ("C", "spline"):
@@ -165,7 +158,7 @@ class _Parser:
         return replace(variable, power=self.whole_number("A power"))
 
     def call(self) -> Variable:
-        function = self.pending.pop()
+        function = self.pop()
         if function not in _FUNCTIONS:
             raise InputError(f"A formula has no function '{function}', only log, sqrt, C and spline. {_HELP}")
         self.expect("(")
@@ -176,19 +169,14 @@ class _Parser:
         return Variable(column, cast(Function, function), size)
 
     def column(self) -> str:
-        token = self.pending[-1] if self.pending else ""
-        backticked = len(token) > 1 and token.startswith("`")
-        if not backticked and not re.fullmatch(_BARE_NAME, token):
+        if (name := name_in(self.peek())) is None:
             raise self.unexpected()
-        name = token[1:-1].replace("``", "`") if backticked else token
-        if name not in self.columns and len(alike := [c for c in self.columns if label_key(c) == label_key(name)]) == 1:
-            (name,) = alike
-        if name not in self.columns:
+        if (column := column_named(name, self.columns)) is None and self.is_strict:
             error = unknown("column", name, self.columns)
-            needs_backticks = not backticked and any(c.startswith(name) and quote(c) != c for c in self.columns)
+            needs_backticks = name == self.peek() and any(c.startswith(name) and quote(c) != c for c in self.columns)
             raise InputError(f"{error} {_HELP}") if needs_backticks else error
-        self.pending.pop()
-        return name
+        self.pop()
+        return name if column is None else column
 
     def whole_number(self, what: str) -> int:
         token = self.take(*map(str, range(1, MAX_DEGREE + 1)))
@@ -196,15 +184,12 @@ class _Parser:
             raise InputError(f"{what} must be a whole number from 1 to {MAX_DEGREE}.")
         return int(token)
 
-    def take(self, *tokens: str) -> str:
-        return self.pending.pop() if self.pending and self.pending[-1] in tokens else ""
-
     def expect(self, token: str) -> None:
         if not self.take(token):
             raise self.unexpected()
 
     def unexpected(self) -> InputError:
-        problem = f"has an unexpected '{self.pending[-1]}'" if self.pending else "ends too soon"
+        problem = f"has an unexpected '{self.peek()}'" if self.pending else "ends too soon"
         return InputError(f"The formula {problem}. {_HELP}")
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from linearlab.design.coding import factorized, position_of, recoded, stored_numbers, without_unused
+from linearlab.design.coding import factorized, position_of, recoded, stored_numbers, usual_reference, without_unused
 from linearlab.design.encoding import MISSING_LEVEL, Encoding, Factor, encode
 from linearlab.design.formula import Variable
 from linearlab.design.passes import Design
@@ -15,7 +15,7 @@ from linearlab.design.request import Request, read_request
 from linearlab.design.response import Response, ResponseCounts, arrange_classes, checked_amounts
 from linearlab.findings import Finding, InputError, counted, quoted
 from linearlab.kernel.numbers import NumberColumns
-from linearlab.kernel.rows import Array, Rows, RowSource, in_memory, ones
+from linearlab.kernel.rows import Array, Rows, RowSource, in_memory, is_ones, ones
 from linearlab.preparation import Table
 from linearlab.spec import Label, Spec
 
@@ -85,8 +85,8 @@ def prepare(table: Table, spec: Spec) -> Problem:
     size = len(table.frame) if values.used is None else int(values.used.sum())
     findings = [*request.findings, *lost_rows_findings(request, values.lost, size, len(table.frame))]
     levels = {column: found for column, (_, found) in values.labels.items()}
-    encoding = learn_encoding(request, levels, values.filled)
     rows = rows_of(request, values)
+    encoding = learn_encoding(request, levels, values.filled, level_sizes(request, rows))
     if request.has_classes:
         response, classes = learn_classes(request, levels, rows.class_weights())
         rows = replace(rows, y=recoded(rows.y, classes))
@@ -206,12 +206,27 @@ def check_levels(column: str, count: int) -> None:
         )
 
 
-def learn_encoding(request: Request, levels: Mapping[str, Sequence[Label]], filled: Sequence[str]) -> Encoding:
+def level_sizes(request: Request, rows: Rows) -> dict[str, Array]:
+    """Each level's weight times its exposure, if the largest is to be the reference."""
+    if not request.spec.largest_reference:
+        return {}
+    weights = rows.weights if rows.exposure is None else rows.weights * rows.exposure
+    return {column: np.bincount(codes, None if is_ones(weights) else weights) for column, codes in rows.codes.items()}
+
+
+def learn_encoding(
+    request: Request, levels: Mapping[str, Sequence[Label]], filled: Sequence[str], sizes: Mapping[str, Array]
+) -> Encoding:
     factors = {}
     for column in request.factors:
         check_levels(column, len(levels[column]))
-        chosen = request.spec.reference.get(column)
-        reference = 0 if chosen is None else position_of(chosen, levels[column], column)
+        known = levels[column][: max(len(levels[column]) - (column in filled), 1)]
+        if (chosen := request.spec.reference.get(column)) is not None:
+            reference = position_of(chosen, levels[column], column)
+        elif column in sizes:
+            reference = int(sizes[column][: len(known)].argmax())
+        else:
+            reference = usual_reference(request.series[column], known)
         factors[column] = Factor(levels=tuple(levels[column]), reference=reference)
     flags = [(Variable(column, "missing"),) for column in request.numbers if column in filled]
     formula = replace(request.formula, terms=(*request.formula.terms, *flags))
@@ -223,7 +238,9 @@ def learn_encoding(request: Request, levels: Mapping[str, Sequence[Label]], fill
 
 def learn_classes(request: Request, levels: Mapping[str, Sequence[Label]], counts: Array) -> tuple[Response, list[int]]:
     column = request.formula.response.column
-    classes, class_of_level = arrange_classes(request.spec, column, levels[column], counts)
+    classes, class_of_level = arrange_classes(
+        request.spec, column, levels[column], counts, usual_reference(request.series[column], levels[column])
+    )
     return Response(column=column, classes=tuple(classes)), class_of_level
 
 

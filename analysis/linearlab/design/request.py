@@ -9,6 +9,7 @@ import pandas as pd
 from linearlab.design.formula import Formula, Variable, parse
 from linearlab.findings import Finding, InputError, quoted, unknown
 from linearlab.preparation import Kind, Preparation, Table, column_role, kind_of, label_key
+from linearlab.preparation.extending import leaks_into
 from linearlab.spec import Spec
 
 _FEW_LEVELS = 20
@@ -78,7 +79,7 @@ def read_request(table: Table, spec: Spec) -> Request:
             raise InputError(message)
     terms = dict.fromkeys(tuple(dict.fromkeys(_typed(v, kinds[v.column]) for v in term)) for term in formula.terms)
     skipped = [name for name in skipped if name not in series]
-    findings = (_skipped_finding(skipped),) if skipped else ()
+    findings = (*[_skipped_finding(skipped)] * bool(skipped), *_leak_findings(formula, table.preparation))
     request = Request(table, spec, replace(formula, terms=tuple(terms)), series, kinds, findings)
     _check_roles(request)
     return request
@@ -108,7 +109,7 @@ def _numbers_as_text(table: Table, series: pd.Series) -> str | None:
     """Why a DataFrame's text column should not become categories unasked. A file's types are settled in reading."""
     if series.dtype != "str" or table.digest or len(first := series.array[:1_000].unique()) <= _FEW_LEVELS:
         return None
-    if table.preparation != Preparation() or pd.isna(pd.to_numeric(first, errors="coerce")).mean() > 0.5:
+    if table.preparation.styles or pd.isna(pd.to_numeric(first, errors="coerce")).mean() > 0.5:
         return None
     labels = pd.Series(series.dropna().unique())
     numbers = pd.to_numeric(labels, errors="coerce")
@@ -155,6 +156,15 @@ def _check_roles(request: Request) -> None:
         raise InputError(
             f"{spec.traits.label} needs an intercept and at least one predictor. Add a predictor, and remove any - 1."
         )
+
+
+def _leak_findings(formula: Formula, preparation: Preparation) -> list[Finding]:
+    response = formula.response.column
+    if not (leaks := [name for name in formula.predictors if leaks_into(response, name, preparation)]):
+        return []
+    message = f"The response '{response}' leaks into {quoted(leaks)}, since the one is derived from the other."
+    remedy = "Leave out such a predictor, or these results will not hold where the response is unknown."
+    return [Finding("leak", "warning", message, remedy, tuple(leaks))]
 
 
 def _skipped_finding(columns: list[str]) -> Finding:

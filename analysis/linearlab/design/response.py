@@ -36,7 +36,9 @@ class Response(Record):
         return self.classes[1]
 
 
-def arrange_classes(spec: Spec, column: str, levels: Sequence[Label], counts: Array) -> tuple[list[Label], list[int]]:
+def arrange_classes(
+    spec: Spec, column: str, levels: Sequence[Label], counts: Array, usual: int
+) -> tuple[list[Label], list[int]]:
     """The classes in the model's order, and the class of each level. A named event stands against all the rest."""
     if len(levels) < 2:
         raise InputError(
@@ -63,7 +65,7 @@ def arrange_classes(spec: Spec, column: str, levels: Sequence[Label], counts: Ar
             f"'{column}' has {len(levels)} classes ({quoted(levels)}), and this model needs two. Name the event"
             f"{in_code('positive=')}, name the trials column if these are counts, or use the multinomial model."
         )
-    first = position_of(spec.reference[column], levels, column) if column in spec.reference else 0
+    first = position_of(spec.reference[column], levels, column) if column in spec.reference else usual
     order = [first, *(position for position in range(len(levels)) if position != first)]
     return [levels[position] for position in order], np.argsort(order).tolist()
 

@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 from functools import partial
 from glob import glob
+from operator import attrgetter
 from pathlib import Path
 
 import pandas as pd
@@ -14,9 +15,11 @@ from linearlab.distributed.agreement import Agreement, Reading, agreed, second_r
 from linearlab.distributed.partitions import Partitions, possible_columns
 from linearlab.distributed.pieces import ParquetPiece, Piece
 from linearlab.distributed.tasks import has_cluster, kept, results, task
-from linearlab.findings import Finding, InputError, counted, quoted
+from linearlab.findings import Finding, InputError, counted, quoted, unknown
 from linearlab.preparation import Preparation, Table
-from linearlab.preparation.steps import check_columns, kept_rows
+from linearlab.preparation.expression import parse_expression
+from linearlab.preparation.steps import check_columns, with_steps
+from linearlab.reading.preparation import SourceColumn
 from linearlab.spec import Spec
 
 _PARQUET = {".parquet", ".parq", ".pq"}
@@ -66,43 +69,63 @@ def _endings(path: Path) -> set[str]:
 
 
 def partitions_of(source: str | os.PathLike[str], spec: Spec, preparation: Preparation) -> Partitions:
-    if preparation.keep or preparation.skip:
-        raise InputError("The options keep and skip count the lines of one file, and do not distribute. Edit the file.")
-    listing = listed(source)
-    cuts = [task(partial(pieces.pieces_of, *file, preparation, pieces.PIECE_BYTES)) for file in listing.names.items()]
+    if preparation.keep or preparation.skip or preparation.drop_rows:
+        raise InputError(
+            "The options keep, skip and drop_rows count within one file, and do not distribute. Use where."
+        )
+    listing, reading = listed(source), preparation.without_steps
+    cuts = [task(partial(pieces.pieces_of, *file, reading, pieces.PIECE_BYTES)) for file in listing.names.items()]
     parts: list[Piece] = [piece for cut in results(cuts, "Opening the files") for piece in cut]
-    # A part may have no rows that pass the filters, so those wait until its labels are settled.
-    unfiltered = preparation.model_copy(update={"filters": {}})
-    names = next(filter(None, (results([task(partial(part.names, unfiltered))], None)[0] for part in parts)), None)
+    names = next(filter(None, (results([task(partial(part.names, reading))], None)[0] for part in parts)), None)
     if names is None:
         raise InputError(f"The files in '{source}' have no rows. Export them again with their rows.")
     check_columns(preparation, names)
+    stepped, every_name = _columns_of_steps(preparation, names), [*names, *preparation.derived]
 
-    def tables(columns: list[str]) -> list[Delayed]:
-        return [task(partial(part.read, _with_choices(columns, preparation), unfiltered)) for part in parts]
+    def to_read(columns: list[str]) -> list[str]:
+        wanted = [*columns, *stepped, *preparation.types, *preparation.missing_codes]
+        return [name for name in dict.fromkeys(wanted) if name in names]
 
     agreement, typed = Agreement(), None
     if preparation.types or not all(isinstance(part, ParquetPiece) for part in parts):
-        typed, agreement = _typed_alike(parts, _with_choices(possible_columns(spec, names), preparation), unfiltered)
-    for column in preparation.filters.keys() & agreement.unusable:
+        typed, agreement = _typed_alike(parts, to_read(possible_columns(spec, every_name)), reading)
+    for column in agreement.unusable.keys() & stepped:
         raise InputError(agreement.unusable[column])
 
-    def frames(columns: list[str]) -> list[Delayed]:
-        return [task(partial(_frame, agreement, preparation, columns), table) for table in typed or tables(columns)]
+    def tables(columns: list[str]) -> list[Delayed]:
+        read = typed or [task(partial(part.read, to_read(columns), reading)) for part in parts]
+        return [task(partial(_prepared, agreement, preparation), table) for table in read]
 
+    def frames(columns: list[str]) -> list[Delayed]:
+        return [task(partial(_frame, columns), table) for table in tables(columns)]
+
+    sources: dict[str, SourceColumn] = {}
+    for table in tables([]) if preparation.derived or preparation.labels else ():
+        sources = results([task(attrgetter("preparation.sources"), table)], None)[0] | {
+            name: found for name, found in sources.items() if found.typical or found.kind == "label"
+        }
+        if all(found.typical or found.kind == "label" for found in sources.values()):
+            break
     return Partitions(
-        names,
+        every_name,
         [part.place for part in parts],
         frames,
         name=Path(source).name,
         findings=(*listing.findings, *agreement.findings),
-        preparation=preparation.model_copy(update={"styles": agreement.styles}),
+        preparation=preparation.model_copy(update={"styles": agreement.styles, "sources": sources}),
         unusable=agreement.unusable,
     )
 
 
-def _with_choices(columns: list[str], chosen: Preparation) -> list[str]:
-    return list(dict.fromkeys([*columns, *chosen.types, *chosen.missing_codes, *chosen.filters, *chosen.pooled]))
+def _columns_of_steps(chosen: Preparation, names: list[str]) -> list[str]:
+    known = [*names, *chosen.derived]
+    for name in (named := [*chosen.labels, *chosen.pooled, *chosen.filters, *chosen.display_names, *chosen.units]):
+        if name not in known:
+            raise unknown("column", name, known)
+    return [
+        *named,
+        *(name for text in (*chosen.derived.values(), *chosen.where) for name in parse_expression(text, known).columns),
+    ]
 
 
 def _typed_alike(parts: list[Piece], columns: list[str], preparation: Preparation) -> tuple[list[Delayed], Agreement]:
@@ -121,10 +144,15 @@ def _typed_alike(parts: list[Piece], columns: list[str], preparation: Preparatio
     return list(tables), agreed(readings, columns, preparation)
 
 
-def _frame(agreement: Agreement, preparation: Preparation, columns: list[str], table: Table) -> pd.DataFrame:
-    frame = table.frame[list(dict.fromkeys([*columns, *preparation.filters]))]
+def _prepared(agreement: Agreement, chosen: Preparation, table: Table) -> Table:
+    """The steps wait until the parts agree on their labels."""
+    frame = table.frame.copy(deep=False)
     for name in agreement.spellings.keys() & frame.columns:
         frame[name] = frame[name].map(agreement.spellings[name]).astype("str")
-    if preparation.filters and len(frame):
-        frame = frame[kept_rows(frame, preparation)].reset_index(drop=True)
-    return frame[columns]
+    if frame.empty:  # Its columns have no types to work with.
+        return Table(frame.reindex(columns=[*frame.columns, *chosen.derived]))
+    return with_steps(Table(frame), chosen, is_part=True)
+
+
+def _frame(columns: list[str], table: Table) -> pd.DataFrame:
+    return table.frame[columns]

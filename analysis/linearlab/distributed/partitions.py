@@ -13,7 +13,7 @@ from linearlab.design.formula import parse
 from linearlab.distributed.tasks import results, task
 from linearlab.findings import Finding, InputError, unknown
 from linearlab.kernel.rows import spread
-from linearlab.preparation import Preparation, Table, as_table, kind_of
+from linearlab.preparation import Preparation, Table, as_table
 from linearlab.spec import Spec
 
 _HEAD_ROWS = 5_000
@@ -58,7 +58,7 @@ class Partitions:
         unsure = [
             name
             for name, column in first.items()
-            if column.isna().all() or ("." in spec.formula and kind_of(column) == "label" and column.dtype != bool)
+            if column.isna().all() or ("." in spec.formula and column.dtype == "str")
         ]
         sampled = self._sampled(unsure) if unsure else pd.DataFrame()
         repeated = first.iloc[np.arange(max(len(first), len(sampled))) % len(first)].reset_index(drop=True)

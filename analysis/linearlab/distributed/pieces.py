@@ -17,7 +17,6 @@ from linearlab.distributed.tasks import located
 from linearlab.findings import InputError, quoted
 from linearlab.preparation import Preparation, Table, read_table
 from linearlab.preparation.loading import data_rows_of, typed_table
-from linearlab.preparation.steps import narrowed
 from linearlab.reading.delimited import Delimited
 from linearlab.reading.header import NO_ROWS
 from linearlab.reading.parquet import UNNAMED_INDEXES, frame_of
@@ -55,7 +54,7 @@ class ParquetPiece:
                 frame[name] = pd.Series(self.keys[name], range(len(cells)), "str")
             if not preparation.options:
                 return Table(frame)
-            return narrowed(typed_table(frame, preparation), preparation.pooled, preparation.filters)
+            return typed_table(frame, preparation)
 
 
 @dataclass(frozen=True)

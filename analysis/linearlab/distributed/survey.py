@@ -11,7 +11,7 @@ import dask
 import numpy as np
 import pandas as pd
 
-from linearlab.design.coding import factorized, level_order
+from linearlab.design.coding import factorized
 from linearlab.design.encoding import MISSING_LEVEL
 from linearlab.design.problem import (
     MAX_LEVELS,
@@ -21,6 +21,7 @@ from linearlab.design.problem import (
     check_levels,
     learn_classes,
     learn_encoding,
+    level_sizes,
     lost_rows_findings,
     read_values,
     rows_of,
@@ -35,6 +36,7 @@ from linearlab.findings import InputError
 from linearlab.kernel.rows import Array, Rows, is_ones
 from linearlab.kernel.threads import add, one_blas_thread
 from linearlab.preparation import Table, kind_of
+from linearlab.preparation.ordering import in_natural_order
 from linearlab.spec import Label, Spec
 
 _SAMPLE_ROWS = 2**17
@@ -51,6 +53,7 @@ class PartitionSummary:
     filled: list[str]
     levels: dict[str, list[Label]]
     orders: dict[str, list[Label]]
+    sizes: dict[str, Array]
     class_weights: Array | None
     tally: ResponseCounts | None
     sample: Rows
@@ -103,7 +106,13 @@ def _problem(partitions: Partitions, request: Request) -> Problem:
     levels, new_codes = {}, {}
     for column in summaries[0].levels:
         levels[column], new_codes[column] = _merged_levels(column, summaries, column in filled)
-    encoding = learn_encoding(request, levels, filled)
+    sizes = {
+        column: np.bincount(
+            np.concatenate(new_codes[column]), np.concatenate([each.sizes[column] for each in summaries])
+        )
+        for column in summaries[0].sizes
+    }
+    encoding = learn_encoding(request, levels, filled, sizes)
     if tally := reduce(add, (summary.tally for summary in summaries)):
         response = amount_response(request, tally)
     else:
@@ -142,6 +151,7 @@ def _survey(whole: Request, quota: int, place: str, frame: pd.DataFrame) -> _Sur
         filled=values.filled,
         levels=levels,
         orders={column: factorized(frame[column])[1] for column in categoricals},
+        sizes=level_sizes(request, rows),
         class_weights=rows.class_weights() if request.has_classes else None,
         tally=None if request.has_classes else ResponseCounts.of(rows.y, rows.trials),
         sample=replace(sample, frequency=sample.counts),
@@ -185,7 +195,9 @@ def _merged_levels(
     last = [MISSING_LEVEL] if is_filled else []
     orders = [summary.orders[column] for summary in summaries if column in summary.orders]
     fullest = max(orders, key=len, default=[])
-    ordered = fullest if found <= {*fullest, *last} else sorted(found, key=level_order)
+    # Labels that were given come first in every part, and each part's others follow them.
+    shared = [level for level in fullest if all(level in order for order in orders)]
+    ordered = fullest if found <= {*fullest, *last} else [*shared, *in_natural_order(found - {*shared})]
     merged = [level for level in ordered if level in found and level not in last] + last
     positions = {level: position for position, level in enumerate(merged)}
     return merged, [np.array([positions[level] for level in levels]) for levels in own]

@@ -1,6 +1,7 @@
 """The methods paragraph of a paper, and the versions of the software."""
 
 import platform
+from collections import defaultdict
 from collections.abc import Iterator
 from importlib.metadata import version
 
@@ -10,6 +11,9 @@ from linearlab.findings import counted, listed, quoted
 from linearlab.fitting import Fit
 from linearlab.inference.covariance import BOOTSTRAP_ROWS
 from linearlab.model.decision import Policy
+from linearlab.preparation.expression import parse_expression
+from linearlab.preparation.extending import ancestors_of, step_order
+from linearlab.preparation.steps import row_rules
 from linearlab.presentation import wording
 from linearlab.thresholds.rules import percent
 from linearlab.validation.held_out import folds_of
@@ -49,7 +53,7 @@ def versions() -> dict[str, str]:
 
 
 def methods(fit: Fit) -> str:
-    parts = (_model, _terms, _rows, _estimation, _inference, _threshold)
+    parts = (_model, _terms, _steps, _rows, _estimation, _inference, _threshold)
     software = "The model was fitted by Linear Lab {Linear Lab}, on Python {Python}."
     if fit.covariance.factor is not None:
         software = (
@@ -94,10 +98,25 @@ def _terms(fit: Fit) -> Iterator[str]:
     yield from (roles[role].format(column) for role, column in fit.spec.roles.items() if role in roles)
 
 
+def _steps(fit: Fit) -> Iterator[str]:
+    preparation = fit.table.preparation
+    used = [fit.problem.response.column, *fit.problem.encoding.predictors, *fit.spec.roles.values()]
+    used += [name for text in preparation.where for name in parse_expression(text, fit.table.frame.columns).columns]
+    needed = {each for name in (*used, *preparation.filters) for each in ancestors_of(name, preparation)}
+    for name in (name for name in step_order(preparation) if name in needed):
+        if text := preparation.derived.get(name):
+            yield f"We derived {name} as {text}{', with bands closed on the left' * ('cut(' in text.lower())}."
+        groups = defaultdict(list)
+        for value, label in preparation.labels.get(name, {}).items():
+            groups[label].append(value)
+        if changes := [f"{listed(values)} as {label}" for label, values in groups.items() if values != [label]]:
+            yield f"In {name}, we labelled {'; '.join(changes)}."
+
+
 def _rows(fit: Fit) -> Iterator[str]:
-    figures, filters = fit.statistics, fit.table.preparation.filters
-    if filters:
-        yield f"We kept the rows where {listed([f'{name} is {rule}' for name, rule in filters.items()])}."
+    figures = fit.statistics
+    if rules := [rule.replace("'", "", 2 * rule.startswith("'")) for rule in row_rules(fit.table.preparation)]:
+        yield f"We kept the rows where {listed(rules)}."
     events = f" with {counted(figures['events'], 'event')}" if "events" in figures else ""
     reasons = [f"{reason} ({count:,})" for reason, count in fit.problem.lost.items()]
     lost = f", after excluding rows where {' or '.join(reasons)}" if reasons else ""

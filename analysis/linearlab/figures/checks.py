@@ -38,7 +38,11 @@ def fit_chart(diagnosis: Diagnosis) -> go.Figure | None:
     if spec.exposure or np.mean(fit.problem.rows.y == 0) > 0.5:
         return experience_chart(diagnosis)
     chart = _scatter(
-        diagnosis, f"Fitted {response.name}", f"Observed {response.name}", fit.rows["fitted"], fit.rows["observed"]
+        diagnosis,
+        f"Fitted {wording.response_name(fit.model)}",
+        f"Observed {wording.response_name(fit.model)}",
+        fit.rows["fitted"],
+        fit.rows["observed"],
     )
     return _with_diagonal(chart, fit.rows["fitted"].to_numpy())
 
@@ -84,7 +88,11 @@ def experience_chart(diagnosis: Diagnosis, column: str | None = None) -> go.Figu
     names = [literal(name) for name in groups.index] if column else np.arange(len(groups)) + 1
     response = diagnosis.fit.problem.response
     title = f"Mean {response.name}" if response.log else wording.mean_name(diagnosis.fit.model)
-    chart = theme.figure(column or "Tenths, from lowest to highest prediction", title, xaxis_type="category")
+    chart = theme.figure(
+        diagnosis.fit.table.preparation.display_name(column) if column else "Tenths, from lowest to highest prediction",
+        title,
+        xaxis_type="category",
+    )
     bars = {"array": groups["margin"], "width": 0, "thickness": 10, "color": theme.faded(theme.BLUE, 0.25)}
     chart.add_scatter(
         x=names, y=groups["expected"], error_y=bars, mode="markers" if column else "lines+markers", name="Expected"

@@ -38,7 +38,7 @@ def forest(model: Model, crude: pd.DataFrame | None = None, most: int = 40) -> g
     is_ratio, steps = wording.ratio_name(model) is not None, terms["step"].to_numpy()
     labels = [
         _shortened(term) + (f" (per {step:,.15g})" if step != 1 else "")
-        for term, step in zip(terms.index, steps, strict=True)
+        for term, step in zip(wording.term_names(model, terms.index), steps, strict=True)
     ]
 
     chart = theme.figure(
@@ -105,7 +105,9 @@ def _ratio_axis(low: float, high: float) -> dict[str, object]:
 
 def _linear_scale(model: Model) -> str:
     link = model.equation.link
-    return model.response.name if link == "identity" else "log odds" if link == "logit" else f"the {link} scale"
+    return (
+        wording.response_name(model) if link == "identity" else "log odds" if link == "logit" else f"the {link} scale"
+    )
 
 
 def _shortened(label: str) -> str:
@@ -119,7 +121,9 @@ def effect_plot(fit: Fit, column: str, by: str | None = None) -> go.Figure:
     is_multiclass, is_factor = len(classes) > 2, column in model.equation.encoding.factors
     by = None if is_multiclass else by
     curve = fit.effect_curve(column, by)
-    chart = theme.figure(column, wording.mean_name(model), showlegend=bool(by) or is_multiclass)
+    chart = theme.figure(
+        model.preparation.display_name(column), wording.mean_name(model), showlegend=bool(by) or is_multiclass
+    )
     if is_multiclass:
         chart.update_layout(height=chart.layout.height + 12 * len(classes))  # Room for the legend.
     for index, (key, part) in enumerate(curve.groupby("by" if by else "outcome", sort=False)):

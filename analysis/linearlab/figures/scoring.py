@@ -27,7 +27,11 @@ def predictions_chart(summary: Summary, sample: pd.DataFrame) -> go.Figure:
     is_log = response.is_binary and np.median(values) < 0.02
     counts, edges = np.histogram(np.log10(np.maximum(values, 1e-8)) if is_log else values, 30)
     edges = 10**edges if is_log else edges
-    title = wording.mean_name(model) if "probability" in sample else f"Predicted {response.column}"
+    title = (
+        wording.mean_name(model)
+        if "probability" in sample
+        else f"Predicted {model.preparation.display_name(response.column)}"
+    )
     note = f" ({len(values):,} sampled)" if len(values) < summary.scored else ""
     chart = theme.figure(title, f"Rows{note}", height=240, showlegend=False)
     chart.add_scatter(
@@ -59,7 +63,7 @@ def drift_chart(drift: Drift) -> go.Figure:
 
 
 def actual_chart(model: Model, predicted: Array, actual: Array) -> go.Figure:
-    name = model.response.column
+    name = model.preparation.display_name(model.response.column)
     chart = theme.figure(f"Predicted {name}", f"Actual {name}", showlegend=False)
     chart.add_scatter(x=predicted, y=actual, mode="markers", marker=theme.marker(0, opacity=0.5), name="Rows")
     low, high = predicted.min(), predicted.max()

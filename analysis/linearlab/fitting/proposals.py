@@ -14,6 +14,7 @@ from linearlab.design.formula import Formula, Variable
 from linearlab.kernel.rows import Array, spread
 from linearlab.models import kind_of_model
 from linearlab.preparation import Table, column_role, label_key
+from linearlab.preparation.extending import ancestors_of, leaks_into
 from linearlab.registry import MODELS
 from linearlab.spec import Spec
 
@@ -116,6 +117,8 @@ def likely_predictors(table: Table, columns: Mapping[str, Sketch], response: str
         width, remaining = sketch.distinct - 1 if is_factor else 1, complete & sample[name].notna().to_numpy()
         if sketch.role in _UNSUITED:
             reason = _UNSUITED[sketch.role]
+        elif leaks_into(response, name, table.preparation) or name in ancestors_of(response, table.preparation):
+            reason = "derived from the response, or part of it"
         elif is_factor and sketch.distinct > _MOST_LEVELS:
             reason = f"over {_MOST_LEVELS} labels"
         elif len(chosen) == _MOST_PREDICTORS:

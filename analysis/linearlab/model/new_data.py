@@ -11,7 +11,10 @@ import pandas as pd
 
 from linearlab.findings import InputError
 from linearlab.model.record import ModelRecord
-from linearlab.preparation import Kind, Preparation, Table, as_table, label_key, stream_cells
+from linearlab.preparation import Preparation, Table, as_table, label_key, stream_cells
+from linearlab.preparation.conforming import source_kinds
+from linearlab.preparation.extending import step_order, with_derived, with_labels
+from linearlab.preparation.labelling import is_labelled_already
 from linearlab.preparation.loading import table_of_cells, typed_table
 from linearlab.reading.clock import HOURS, MINUTES
 from linearlab.reading.column_types import read_columns
@@ -42,7 +45,7 @@ class NewData:
                 f"The option {next(iter(options))} is for reading a file, and this is a table. Leave it out."
             )
         if isinstance(data, Table):
-            return cls(data.name, _in_units_of(like, data), given=data, like=like)
+            return cls(data.name, _as_raw(like, data), given=data, like=like)
         if isinstance(data, pd.DataFrame):
             return cls(name or "test data", data, like=like)
         source = source_of(data)
@@ -53,7 +56,7 @@ class NewData:
 
     @cached_property
     def table(self) -> Table:
-        """Every column with its type, for those that the model does not read. Training's types and codes apply."""
+        """Every column with its type, for those that the model does not read. Training's steps apply where they can."""
         table = self.given or (None if self.told else as_table(self.cells))
         names = table.frame.columns if table else self.cells.columns
         chosen = {
@@ -66,15 +69,32 @@ class NewData:
             table = table_of_cells(self.cells, told)
         elif any(chosen.values()):
             table = replace(table, frame=typed_table(table.frame, told).frame)
+        for name in [] if self.given else step_order(self.like):
+            table = _with_step(table, name, self.like)
         return replace(table, name=self.name)
 
     def reader(self, model: Model) -> Model:
         return in_style_of(model, [self.cells], self.told) if self.told else model
 
 
-def _in_units_of(like: Preparation, table: Table) -> pd.DataFrame:
-    """One file's times can be read as hours and another's as minutes."""
+def _with_step(table: Table, name: str, like: Preparation) -> Table:
+    with suppress(InputError):  # The rows may lack what it is made from.
+        if name in like.derived:
+            table = with_derived(table, name, like.derived[name], None, is_strict=False)
+        if (
+            name in like.labels
+            and name in table.frame
+            and not is_labelled_already(table.frame[name], like.labels[name])
+        ):
+            table = with_labels(table, name, like.labels[name], is_strict=False)
+    return table
+
+
+def _as_raw(like: Preparation, table: Table) -> pd.DataFrame:
+    """Without the labels that the model will give anew, and with its times in the model's hours or minutes."""
     frame, seconds = table.frame.copy(deep=False), {HOURS: 3600, MINUTES: 60}
+    for name in table.originals.keys() & like.sources.keys():
+        frame[name] = table.originals[name]
     for name, style in table.preparation.styles.items():
         if style.unit in seconds and (unit := like.styles.get(name, style).unit) in seconds and unit != style.unit:
             frame[name] = frame[name] * seconds[style.unit] / seconds[unit]
@@ -110,7 +130,7 @@ def in_style_of(model: Model, stretches: Iterable[pd.DataFrame], told: Preparati
     What the options say comes first, then what the file shows, then training's style. It reads on only while in doubt.
     """
     amounts = [*([] if model.response.classes else [model.response.column]), *model.spec.roles.values()]
-    kinds: dict[str, Kind] = dict.fromkeys(amounts, "number")
+    kinds = source_kinds(dict.fromkeys(amounts, "number"), model.preparation)
     kinds = {name: kind for name, kind in (kinds | model.columns).items() if kind != "label"}
     given = {"number": told.decimal, "date": told.date_order}
     shown: dict[str, str] = {}

@@ -13,6 +13,7 @@ from linearlab.model.new_rows import needed_columns
 from linearlab.model.training import Training
 from linearlab.models import ModelKind, kind_of_model
 from linearlab.preparation import Kind, Preparation
+from linearlab.preparation.conforming import source_kinds
 from linearlab.spec import Record, Spec
 
 FORMAT = 3
@@ -98,4 +99,4 @@ class ModelRecord(Record):
     @property
     def columns(self) -> dict[str, Kind]:
         """The columns that `predict` needs, and what each holds."""
-        return needed_columns(self.spec, self.equation.encoding)
+        return source_kinds(needed_columns(self.spec, self.equation.encoding), self.preparation)

@@ -5,23 +5,82 @@ from collections.abc import Collection, Mapping
 import pandas as pd
 
 from linearlab.findings import InputError, quoted
-from linearlab.preparation.steps import recoded
+from linearlab.preparation.extending import Columns, ancestors_of, codes_of, inputs_of, step_order
+from linearlab.preparation.labelling import is_labelled_already, relabelled
+from linearlab.preparation.steps import pooled, without_missing_codes
+from linearlab.preparation.syntax import column_named
 from linearlab.reading.column_types import read_columns
 from linearlab.reading.frames import kind_of, standard_column, standard_labels, text_cells
 from linearlab.reading.preparation import Kind, Preparation, Style
 from linearlab.reading.spelling import NO, NOT_AVAILABLE, YES, label_key
 from linearlab.reading.typed_column import TypedColumn
 
+Notes = dict[str, pd.Series]
+
+
+def source_kinds(kinds: Mapping[str, Kind], preparation: Preparation) -> dict[str, Kind]:
+    """The file's own columns that these are made from, and what each holds."""
+    return {
+        source: preparation.sources[source].kind if source in preparation.sources else kinds[source]
+        for name in kinds
+        for source in ancestors_of(name, preparation)
+        if source not in preparation.derived
+    }
+
 
 def conform(
     frame: pd.DataFrame, kinds: Mapping[str, Kind], preparation: Preparation, keep_blank: Collection[str] = ()
-) -> tuple[dict[str, pd.Series], dict[str, pd.Series]]:
-    """The named columns, typed, and for each a note on every cell that could not be read, by row position.
+) -> tuple[dict[str, pd.Series], Notes]:
+    """The named columns, typed and prepared, and for each a note on every cell that could not be read, by row position.
 
     `frame` may be typed or hold raw text. No row is dropped: filters chose the training rows only.
     A blank label is missing, except in the columns of `keep_blank`.
     """
     frame = standard_labels(frame)
+    if preparation.sources or preparation.derived:
+        columns, notes = _replayed(frame, kinds, preparation, keep_blank)
+    else:
+        columns, notes = _read(frame, kinds, preparation, keep_blank)
+    for name in kinds.keys() & preparation.pooled.keys():
+        columns[name] = pooled(columns[name], name, preparation.pooled[name])
+    return columns, notes
+
+
+def _replayed(
+    frame: pd.DataFrame, kinds: Mapping[str, Kind], preparation: Preparation, keep_blank: Collection[str]
+) -> tuple[dict[str, pd.Series], Notes]:
+    """A derived column is made anew from raw columns. Rows that lack those, or have them labelled, give their own."""
+    written = {name: column_named(name, frame.columns) for name in (*preparation.sources, *preparation.derived)}
+    labelled = {
+        name for name, labels in preparation.labels.items()
+        if (own := written[name]) and is_labelled_already(standard_column(frame[own]), labels)
+    }  # fmt: skip
+
+    def is_given(name: str) -> bool:
+        origins = source_kinds({name: "number"}, preparation)
+        return bool(written[name]) and any(origin in labelled or not written[origin] for origin in origins)
+
+    given = {name for name in kinds.keys() & preparation.derived.keys() if is_given(name)}
+    made = dict.fromkeys(step for name in kinds if name not in given for step in ancestors_of(name, preparation))
+    to_read = source_kinds({name: kind for name, kind in kinds.items() if name not in given}, preparation)
+    to_read |= {name: kinds[name] for name in given - made.keys()} | dict.fromkeys(labelled & to_read.keys(), "label")
+    current, notes = _read(frame, to_read, preparation, keep_blank)
+    originals: dict[str, pd.Series] = {}
+    columns = Columns(current, originals, preparation, len(frame))
+    for name in (name for name in step_order(preparation) if name in made):
+        if name in preparation.derived:
+            current[name] = columns.computed(preparation.derived[name])[0]
+            if inherited := [notes[each] for each in inputs_of(name, preparation) if each in notes]:
+                notes[name] = pd.concat(inherited).pipe(lambda found: found[~found.index.duplicated()]).sort_index()
+        if name in preparation.labels and (name in preparation.derived or name not in labelled):
+            originals[name] = current[name]
+            current[name] = relabelled(current[name], preparation.labels[name], codes_of(preparation, name))[0]
+    return {name: current[name] for name in kinds}, {name: notes[name] for name in kinds if name in notes}
+
+
+def _read(
+    frame: pd.DataFrame, kinds: Mapping[str, Kind], preparation: Preparation, keep_blank: Collection[str]
+) -> tuple[dict[str, pd.Series], Notes]:
     matched = _matched(list(frame.columns), list(kinds))
     columns = {name: standard_column(frame[written]) for name, written in matched.items()}
     untyped = {
@@ -44,8 +103,21 @@ def conform(
             columns[name] = _labels(columns[name], name, preparation)
         elif columns[name].dtype == bool:
             columns[name] = columns[name].astype("int64")
-        columns[name] = recoded(columns[name], name, preparation)
+        columns[name] = _as_declared(without_missing_codes(columns[name], name, preparation), name, preparation)
     return columns, notes
+
+
+def _as_declared(column: pd.Series, name: str, preparation: Preparation) -> pd.Series:
+    """New rows may hold the codes that the training file had labels for, or declared as missing."""
+    style = preparation.styles.get(name)
+    if not (style and (style.missing or style.value_labels)):
+        return column
+    codes = pd.to_numeric(column.astype(object), errors="coerce") if kind_of(column) == "label" else column
+    for low, high in style.missing:
+        column = column.mask(codes.between(low, high))
+    if not style.value_labels or is_labelled_already(column, style.value_labels):
+        return column
+    return without_missing_codes(relabelled(column, style.value_labels)[0], name, preparation)
 
 
 def _matched(written: list[str], wanted: list[str]) -> dict[str, str]:

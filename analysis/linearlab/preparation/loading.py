@@ -10,37 +10,69 @@ import pandas as pd
 import pyarrow as pa
 
 from linearlab.findings import Finding, InputError, quoted
-from linearlab.preparation.steps import check_columns, narrowed, without_codes
+from linearlab.preparation.steps import check_columns, code_text, with_steps, without_codes
 from linearlab.preparation.table import Table
 from linearlab.reading.blocks import CellBlock
 from linearlab.reading.column_types import read_columns
 from linearlab.reading.data_rows import DataRows, unused_columns
 from linearlab.reading.delimited import Delimited
-from linearlab.reading.frames import kind_of, standard_frame, text_cells
+from linearlab.reading.frames import kind_of, standard_frame, text_cells, whole_if_possible
 from linearlab.reading.gathering import gathered
 from linearlab.reading.limits import check_shape
 from linearlab.reading.parquet import read_parquet, stream_parquet
-from linearlab.reading.preparation import Preparation
+from linearlab.reading.preparation import Preparation, Style
 from linearlab.reading.remarks import QUESTIONS, remarks
-from linearlab.reading.source import File, Opened, Source, count_lines, digest_of, name_of, opened, source_of
+from linearlab.reading.source import (
+    STATISTICAL,
+    File,
+    Opened,
+    Source,
+    count_lines,
+    digest_of,
+    name_of,
+    opened,
+    source_of,
+)
+from linearlab.reading.statistical import read_statistical
 from linearlab.reading.typed_column import TypedColumn
 from linearlab.reading.workbook import Sheet
 
 
-def read_table(file: File, *, name: str | None = None, **options: Any) -> Table:
-    """Reads a CSV, TSV, Excel or Parquet file, plain, gzipped or zipped. The options are those of `Preparation`."""
-    chosen, source = Preparation.of(**options), source_of(file)
-    preparation = chosen.model_copy(update={"pooled": {}, "filters": {}})
+def read_table(file: File | pd.DataFrame, *, name: str | None = None, **options: Any) -> Table:
+    """Reads a text, Excel, Parquet, SPSS, Stata or SAS file, plain, gzipped or zipped; or takes a DataFrame.
+
+    The options are those of `Preparation`.
+    """
+    chosen = Preparation.of(**options)
+    preparation = chosen.without_steps
+    if isinstance(file, pd.DataFrame):
+        frame = standard_frame(file)
+        table = typed_table(frame, preparation) if preparation.options else Table(frame)
+        return with_steps(replace(table, name=name or table.name), chosen)
+    source = source_of(file)
     with opened(source, preparation.sheet) as content, ThreadPoolExecutor(1) as pool:
         digest = pool.submit(digest_of, source)
         if content.kind == "parquet":
             table = typed_table(read_parquet(content.stream), preparation)
+        elif content.kind in STATISTICAL:
+            table = _from_statistical(content, preparation)
         else:
             table = _from_cells(source, content, preparation)
-        table = replace(
-            table, name=name or name_of(file), digest=preparation.digest_with(digest.result()), source=source
-        )
-        return narrowed(table, chosen.pooled, chosen.filters)
+        digested = preparation.digest_with(digest.result())
+    return with_steps(replace(table, name=name or name_of(file), digest=digested, source=source), chosen)
+
+
+def _from_statistical(content: Opened, preparation: Preparation) -> Table:
+    frame, styles, findings = read_statistical(content.stream, content.kind, preparation)
+    # A missing code can be given as the code or as its label.
+    codes = {
+        name: tuple(styles.get(name, Style()).value_labels.get(code_text(code), code) for code in given)
+        for name, given in preparation.missing_codes.items()
+    }
+    table = typed_table(frame, preparation.model_copy(update={"missing_codes": codes}))
+    return replace(
+        table, findings=(*findings, *table.findings), preparation=preparation.model_copy(update={"styles": styles})
+    )
 
 
 def reread(table: Table, **changes: Any) -> Table:
@@ -67,6 +99,9 @@ def stream_cells(file: File, **options: Any) -> Generator[pd.DataFrame, None, No
     with opened(source, preparation.sheet) as content:
         if content.kind == "parquet":
             yield from stream_parquet(content.stream)
+            return
+        if content.kind in STATISTICAL:
+            yield read_statistical(content.stream, content.kind, preparation)[0]
             return
         grid = _grid(content, preparation)
         grid = replace(grid, bare_na_is_missing=False) if isinstance(grid, Delimited) else grid
@@ -137,17 +172,9 @@ def _assembled(
     columns: dict[str, TypedColumn], preparation: Preparation, findings: list[Finding], lines: np.ndarray | None
 ) -> Table:
     findings = [*findings, *remarks(columns, lines, preparation)]
-    values = {name: _whole_if_possible(c.values) if c.written is None else c.written for name, c in columns.items()}
+    values = {name: whole_if_possible(c.values) if c.written is None else c.written for name, c in columns.items()}
     blanked = {name: column.codes_found for name, column in columns.items()}
     frame, chosen = without_codes(pd.DataFrame(values, copy=False), preparation, blanked)
     styles = {name: column.style for name, column in columns.items()}
     unusable = {finding.columns[0]: str(finding) for finding in findings if finding.code in QUESTIONS}
     return Table(frame, (*findings, *chosen), preparation.model_copy(update={"styles": styles}), unusable=unusable)
-
-
-def _whole_if_possible(column: pd.Series) -> pd.Series:
-    """12.0 and 12 give the same table."""
-    if column.dtype != float:
-        return column
-    is_whole = all(((part == part.round()) & (abs(part) < 2**53)).all() for part in (column.values[:50], column.values))
-    return column.astype("int64") if is_whole else column

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from linearlab.preparation.ordering import are_bands, in_natural_order
 from linearlab.preparation.roles import Role, column_role
 from linearlab.preparation.steps import likely_missing_codes
 from linearlab.reading.frames import kind_of
@@ -19,7 +20,7 @@ _MANY_VALUES = 100_000
 
 @dataclass(frozen=True)
 class Profile:
-    """`counts` is indexed by label, commonest first, or else by the middle of each bin.
+    """`counts` is indexed by label, in their own order or else commonest first; or by the middle of each bin.
 
     `spread` is the lowest, middle and highest value of numbers and dates, and empty for labels.
     """
@@ -42,7 +43,7 @@ def profile(column: pd.Series) -> Profile:
     kind, present = kind_of(column), column.dropna() if column.hasnans else column
     spread: tuple = ()
     if kind == "label" or present.empty:
-        counts = present.value_counts()
+        counts = _label_counts(present)
         codes = likely_missing_codes(counts.index.to_series().astype("str"))
     else:
         values = present.to_numpy("datetime64[us]").astype(float) if kind == "date" else present.to_numpy(float)
@@ -52,6 +53,15 @@ def profile(column: pd.Series) -> Profile:
             counts.index = pd.to_datetime(counts.index.round(), unit="us")
             spread = tuple(pd.Timestamp(int(value), unit="us") for value in spread)
     return Profile(str(column.name), kind, column_role(column), 1 - len(present) / len(column), counts, spread, codes)
+
+
+def _label_counts(labels: pd.Series) -> pd.Series:
+    counts = labels.value_counts()
+    if isinstance(labels.dtype, pd.CategoricalDtype):
+        return counts[counts > 0].sort_index() if labels.dtype.ordered else counts[counts > 0]
+    return (
+        counts.loc[in_natural_order(counts.index)] if len(counts) <= _BINS and are_bands(list(counts.index)) else counts
+    )
 
 
 def _histogram(values: np.ndarray) -> tuple[pd.Series, tuple]:

@@ -1,18 +1,20 @@
-"""Applies the user's missing codes, pooled labels and filters, and suggests missing codes."""
+"""Applies the user's steps to a typed table, and suggests missing codes."""
 
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import replace
+from contextlib import suppress
 from datetime import date, timedelta
 
 import numpy as np
 import pandas as pd
 
-from linearlab.findings import Finding, InputError, counted, quoted, unknown
+from linearlab.findings import Finding, InputError, counted, listed, quoted, unknown
+from linearlab.preparation.extending import Columns, step_order, with_derived, with_labels
+from linearlab.preparation.labelling import relabelled
 from linearlab.preparation.table import Table
 from linearlab.reading.frames import kind_of
-from linearlab.reading.preparation import POOLED_LABEL, Filter, Preparation
+from linearlab.reading.preparation import POOLED_LABEL, STEPS, Filter, Preparation
 from linearlab.reading.spelling import NO_VALUE, label_key, labels_among
 
 UNMATCHED_CODES = "missing_codes_unmatched"
@@ -20,23 +22,25 @@ _ROUND_CODE = re.compile(r"-?(9+[789]|8{3,}|7{3,}|9+\.9+)|9|-[1-9]|-[12]00+")
 
 
 def check_columns(preparation: Preparation, names: Iterable[str]) -> None:
+    """For the choices that are made in reading."""
     known = dict.fromkeys(names)
-    for name in (*preparation.types, *preparation.missing_codes, *preparation.filters, *preparation.pooled):
+    for name in (*preparation.types, *preparation.missing_codes):
         if name not in known:
             raise unknown("column", name, known)
 
 
-def recoded(column: pd.Series, name: str, preparation: Preparation) -> pd.Series:
-    """The column with its missing codes blanked and its rare labels pooled."""
-    if codes := preparation.missing_codes.get(name):
-        column = column.mask(_is_among(column, codes))
-    return _pooled(column, name, labels) if (labels := preparation.pooled.get(name)) else column
+def without_missing_codes(column: pd.Series, name: str, preparation: Preparation) -> pd.Series:
+    return column.mask(_is_among(column, codes)) if (codes := preparation.missing_codes.get(name)) else column
 
 
-def _pooled(column: pd.Series, name: str, labels: Iterable[str]) -> pd.Series:
+def pooled(column: pd.Series, name: str, labels: Iterable[str]) -> pd.Series:
     if kind_of(column) != "label":
         raise InputError(f"Only labels can be pooled, and '{name}' holds none. Set its type to label first.")
-    return column.astype("str").mask(_is_among(column, labels), POOLED_LABEL)
+    if not isinstance(column.dtype, pd.CategoricalDtype) or not column.dtype.ordered:
+        return column.astype("str").mask(_is_among(column, labels), POOLED_LABEL)
+    rare = labels_among(column.dtype.categories, labels)
+    kept = {str(label): str(label) for label in column.dtype.categories if label not in rare}
+    return relabelled(column, kept | dict.fromkeys(map(str, rare), POOLED_LABEL))[0]
 
 
 def without_codes(
@@ -64,29 +68,74 @@ def without_codes(
     ]
 
 
-def narrowed(table: Table, pooled: Mapping[str, tuple[str, ...]], filters: Mapping[str, Filter]) -> Table:
-    """A table that has no pooling or filter yet, with these. The file is not read again."""
-    if not (pooled or filters):
+def with_steps(table: Table, chosen: Preparation, is_part: bool = False) -> Table:
+    """A table as it was read, with the steps of `chosen`. A part of a table may lack any label, and learns no edges."""
+    known = dict.fromkeys([*table.frame, *chosen.derived])
+    for name in (*chosen.labels, *chosen.pooled, *chosen.filters, *chosen.display_names, *chosen.units):
+        if name not in known:
+            raise unknown("column", name, known)
+    for name in step_order(chosen):
+        if name in chosen.derived:
+            learns = "cut_" in chosen.derived[name].lower() and not is_part
+            kept = _kept_so_far(table, chosen) if learns else None
+            table = with_derived(table, name, chosen.derived[name], kept, not is_part)
+        if name in chosen.labels:
+            table = with_labels(table, name, chosen.labels[name], not is_part)
+    return narrowed(table, chosen, is_part)
+
+
+def _kept_so_far(table: Table, chosen: Preparation) -> np.ndarray:
+    """The rows that pass the filters and conditions whose columns are there by now."""
+    kept = ~np.isin(table.row_numbers(np.arange(len(table.frame))), chosen.drop_rows)
+    for name in (chosen.filters.keys() & table.frame) - chosen.pooled.keys():
+        kept &= passes(table.frame[name], name, chosen.filters[name]).to_numpy()
+    for condition in chosen.where:
+        with suppress(InputError):
+            kept &= Columns.of(table).truth(condition) == 1
+    return kept
+
+
+def narrowed(table: Table, chosen: Preparation, is_part: bool = False) -> Table:
+    """The steps that come after labels and derived columns: pooling, the choice of rows, and display names."""
+    steps = {step: getattr(chosen, step) for step in STEPS[2:]}
+    if not any(steps.values()):
         return table
-    preparation = table.preparation.model_copy(update={"pooled": dict(pooled), "filters": dict(filters)})
-    check_columns(preparation, table.frame.columns)
-    frame, findings, positions = table.frame.copy(deep=False), list(table.findings), None
-    for name, labels in pooled.items():
+    frame, findings = table.frame.copy(deep=False), []
+    for name, labels in chosen.pooled.items():
         if labels:
-            frame[name] = _pooled(frame[name], name, labels)
+            frame[name] = pooled(frame[name], name, labels)
             message = f"Pooled {counted(len(labels), 'label')} of '{name}' as '{POOLED_LABEL}'."
             findings.append(Finding("pooled", "info", message, columns=(name,)))
-    if filters:
-        kept = kept_rows(frame, preparation)
-        rules = ", and ".join(f"'{name}' is {rule}" for name, rule in filters.items())
-        if not kept.any():
-            raise InputError(f"There is no row where {rules}. Widen a filter or remove it.")
-        message = f"Kept {kept.sum():,} of {counted(len(frame), 'row')}, where {rules}."
-        findings.append(Finding("filtered", "info", message, columns=tuple(filters)))
-        frame, positions = frame[kept].reset_index(drop=True), np.flatnonzero(kept)
-    digest = table.digest and preparation.digest_with(table.digest)
-    return replace(
-        table, frame=frame, findings=tuple(findings), preparation=preparation, digest=digest, file_positions=positions
+    preparation = table.preparation.model_copy(update=steps)
+    if not (rules := row_rules(chosen)):
+        return table.changed(frame, preparation, findings)
+    if not is_part and max(chosen.drop_rows, default=0) > len(frame):
+        raise InputError(f"There is no row {max(chosen.drop_rows):,} to drop, as the table has {len(frame):,}.")
+    truths = [condition_on(table, text, not is_part) for text in chosen.where]
+    kept = kept_rows(frame, chosen) & np.all([truth == 1 for truth in truths], axis=0)
+    kept[np.array(chosen.drop_rows, int) - 1] = False
+    if not (kept.any() or is_part):
+        raise InputError(f"There is no row where {', and '.join(rules)}. Widen a filter or remove it.")
+    message = f"Kept {kept.sum():,} of {counted(len(frame), 'row')}, where {', and '.join(rules)}."
+    if unknown_rows := int(np.any(np.isnan(truths), axis=0).sum()):
+        message += f" A missing value leaves that open in {counted(unknown_rows, 'row')}, which are left out too."
+    findings.append(Finding("filtered", "info", message, columns=tuple(chosen.filters)))
+    return table.changed(frame, preparation, findings).only(kept)
+
+
+def condition_on(table: Table, text: str, is_strict: bool = True) -> np.ndarray:
+    try:
+        return Columns.of(table, is_strict).truth(text)
+    except InputError as error:
+        raise InputError(f"The rows cannot be filtered. {error}") from None
+
+
+def row_rules(preparation: Preparation) -> list[str]:
+    """Each thing that a row has to be, in words."""
+    rules = [f"'{name}' is {rule}" for name, rule in preparation.filters.items()]
+    rules += [f"({text})" if len(preparation.where) + len(rules) > 1 else text for text in preparation.where]
+    return rules + [f"the row is not {listed(preparation.drop_rows, 8).replace(' and ', ' or ')}"] * bool(
+        preparation.drop_rows
     )
 
 

@@ -1,7 +1,7 @@
 """A typed table, with what was assumed in reading it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -34,6 +34,22 @@ class Table:
     # The file's lines that are not data, and those kept as data that may be a summary.
     skipped: tuple[Skipped, ...] = field(default=(), repr=False)
     doubted_lines: tuple[int, ...] = field(default=(), repr=False)
+    # The relabelled columns, as they were before.
+    originals: Mapping[str, pd.Series] = field(default_factory=dict, repr=False)
+
+    def changed(self, frame: pd.DataFrame, preparation: Preparation, findings: Iterable[Finding] = ()) -> "Table":
+        digest = self.digest and preparation.digest_with(self.digest)
+        return replace(self, frame=frame, preparation=preparation, findings=(*self.findings, *findings), digest=digest)
+
+    def only(self, kept: np.ndarray) -> "Table":
+        """The same digest, so for a table that is about to be changed or is never cached."""
+        positions = np.flatnonzero(kept)
+        return replace(
+            self,
+            frame=self.frame[kept].reset_index(drop=True),
+            originals={name: column[kept].reset_index(drop=True) for name, column in self.originals.items()},
+            file_positions=self.row_numbers(positions) - 1,
+        )
 
     def row_numbers(self, positions: np.ndarray) -> np.ndarray:
         """The rows' numbers in the file, where the first row of data is 1."""

@@ -22,9 +22,8 @@ def sentences(model: ModelRecord) -> list[str]:
 
 def _overview(model: ModelRecord) -> str:
     figures, response = model.statistics, model.response
-    subject = (
-        f"{response.column} = {response.event} (against {response.classes[0]})" if response.is_binary else response.name
-    )
+    subject = wording.response_name(model, with_unit=False)
+    subject += f" = {response.event} (against {response.classes[0]})" if response.is_binary else ""
     rows = counted(figures["n"], "row") + (
         f" with {counted(figures['events'], 'event')}" if "events" in figures else ""
     )
@@ -87,7 +86,8 @@ def _effect(model: ModelRecord, row: pd.Series) -> str:
     change, step = _change(model, row)
     ends, response = row[["estimate", "conf_low", "conf_high"]].to_numpy(float) * step, model.response
     ends = ends * model.recalibration
-    outcome = f"{response.column} = {response.event}" if response.is_binary else response.column
+    outcome = model.preparation.display_name(response.column, with_unit=False)
+    outcome += f" = {response.event}" if response.is_binary else ""
     if len(response.classes) > 2:
         outcome = f"{row['outcome']} over {response.classes[0]}"
     way, name = "higher" if ends[0] > 0 else "lower", (wording.ratio_name(model) or "").lower()
@@ -98,7 +98,8 @@ def _effect(model: ModelRecord, row: pd.Series) -> str:
         details = [f"its inverse is {estimate} {way}", *details]
     elif not name:
         scale = "" if model.equation.link == "identity" else f" on the {model.equation.link} scale"
-        claim = f"{outcome} is {estimate} {way}{scale}"
+        unit = model.preparation.units.get(response.column, "") * (not scale)
+        claim = f"{outcome} is {estimate}{f' {unit}' * bool(unit)} {way}{scale}"
     else:
         subject = {"ratio": "{} is", "odds ratio": "the odds of {} are"}.get(name, f"the {name.split()[0]} of {{}} is")
         is_large = not -4 < ends[0] < np.log(2)
@@ -112,12 +113,13 @@ def _effect(model: ModelRecord, row: pd.Series) -> str:
 def _change(model: ModelRecord, row: pd.Series) -> tuple[str, float]:
     """The comparison that a sentence makes, and how many times the coefficient it is worth."""
     column, encoding = row["column"], model.equation.encoding
+    name, unit = model.preparation.display_name(column, with_unit=False), model.preparation.units.get(column)
     if row["form"] == "C":
         factor = encoding.factors[column]
-        return f"for {column} = {row['level']} than for {factor.levels[factor.reference]}", 1.0
+        return f"for {name} = {row['level']} than for {factor.levels[factor.reference]}", 1.0
     if row["form"] == "log":
-        return f"for each doubling of {column}", np.log(2)
+        return f"for each doubling of {name}", np.log(2)
     if model.training.numbers[column].is_binary:
-        return f"for {column} = 1 than for 0", 1.0
+        return f"for {name} = 1 than for 0", 1.0
     step = counted(row["step"], "day") if column in encoding.dates and row["step"] >= 1 else f"{row['step']:,.15g}"
-    return f"for each rise of {step} in {column}", row["step"]
+    return f"for each rise of {step}{f' {unit}' if unit else ''} in {name}", row["step"]

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 
 from linearlab.model.record import COLUMNS, ModelRecord
+from linearlab.preparation.labelling import is_labelled
+from linearlab.preparation.ordering import are_bands
 from linearlab.presentation import wording
 from linearlab.presentation.wording import number
 
@@ -25,6 +27,7 @@ def term_table(model: ModelRecord) -> pd.DataFrame:
         prefix = "" if outcome is None else f"{outcome}: "
         for position, term in enumerate(encoding.terms):
             shared = {"outcome": outcome, "column": ":".join(term.columns), "form": "", "is_plain": False, "step": 1.0}
+            before_reference = 0
             if len(term.variables) == 1:
                 variable = term.variables[0]
                 form = "curve" if variable.size or variable.power > 1 else variable.function or "number"
@@ -33,9 +36,12 @@ def term_table(model: ModelRecord) -> pd.DataFrame:
                     factor = encoding.factors[variable.column]
                     label = f"{prefix}{variable.column}[{factor.levels[factor.reference]}]"
                     records.append(shared | {"term": label, "is_reference": True, "is_plain": False})
-            for at in encoding.term_columns(position):
+                    has_order = are_bands(factor.levels) or is_labelled(model.preparation, variable.column)
+                    before_reference = factor.reference * has_order
+            for place, at in enumerate(encoding.term_columns(position)):
                 record = shared | dict(next(fitted)) | {"is_reference": False}
-                records.append(record | _scale(model, record, encoding.columns[at].levels, any(term.full)))
+                record |= _scale(model, record, encoding.columns[at].levels, any(term.full))
+                records.insert(len(records) - (place < before_reference), record)
     table = pd.DataFrame(records).set_index("term").reindex(columns=[*COLUMNS, *_DETAILS])
     if model.decision and model.recalibration != 1:
         table["recalibrated"] = model.recalibration * table["estimate"] + model.decision.shift * (table["column"] == "")
@@ -84,6 +90,14 @@ def published_table(model: ModelRecord) -> pd.DataFrame:
 
 def rounded_table(table: pd.DataFrame, model: ModelRecord, as_ratios: bool = True) -> pd.DataFrame:
     """Any table of estimates (such as `term_table` or marginal effects) as text, the way a paper prints it."""
+    return _named(_rounded(table, model, as_ratios), model)
+
+
+def _named(text: pd.DataFrame, model: ModelRecord) -> pd.DataFrame:
+    return text.set_axis(pd.Index(wording.term_names(model, text.index), name="Term"))
+
+
+def _rounded(table: pd.DataFrame, model: ModelRecord, as_ratios: bool = True) -> pd.DataFrame:
     level, name = f"{model.spec.confidence * 100:g}% CI", wording.ratio_name(model) if as_ratios else None
     ends = table[["estimate", "conf_low", "conf_high"]].to_numpy(float)
     columns = {
@@ -119,7 +133,7 @@ def rounded_tests(tests: pd.DataFrame, model: ModelRecord) -> pd.DataFrame:
         "df": tests["df"].map(str),
         "p": tests["p_value"].map(wording.p_value),
     }
-    return pd.DataFrame(columns).rename_axis("Term")
+    return _named(pd.DataFrame(columns), model)
 
 
 def crude_and_adjusted(model: ModelRecord, crude: pd.DataFrame) -> pd.DataFrame:
@@ -131,12 +145,12 @@ def crude_and_adjusted(model: ModelRecord, crude: pd.DataFrame) -> pd.DataFrame:
         ("Crude", crude.reindex(terms.index).assign(is_reference=terms["is_reference"])),
         ("Adjusted", terms),
     ):
-        text = rounded_table(table, model)
+        text = _rounded(table, model)
         interval = next((text[heading] for heading in text if heading.endswith(" CI")), pd.Series("", text.index))
         figures = text.get(name, text["Estimate"]).mask(terms["is_reference"], "reference")
         columns[f"{kind} {name.lower()}"] = figures.mask(table["estimate"].isna() & ~terms["is_reference"], "")
         columns |= {f"{kind} {interval.name or 'CI'}": interval, f"{kind} p": text.get("p", "")}
-    return pd.DataFrame(columns)
+    return _named(pd.DataFrame(columns), model)
 
 
 def statistics_table(model: ModelRecord) -> pd.DataFrame:

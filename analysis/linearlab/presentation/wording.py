@@ -1,8 +1,11 @@
 """Plain names for models and tidy forms for numbers."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from linearlab.model.record import ModelRecord
+from linearlab.preparation.labelling import is_labelled
 from linearlab.spec import Spec
 
 STATISTIC_NAMES = {
@@ -125,12 +128,50 @@ def ratio_name(model: ModelRecord) -> str | None:
     return model.kind.ratio_name(model.spec, model.response)
 
 
+def response_name(model: ModelRecord, with_unit: bool = True) -> str:
+    name = model.preparation.display_name(model.response.column, with_unit)
+    return f"log({name})" if model.response.log else name
+
+
 def mean_name(model: ModelRecord) -> str:
     """What the model predicts, for an axis."""
-    response = model.response
+    response, name = model.response, model.preparation.display_name(model.response.column)
     if response.classes:
-        return f"Probability of {response.column}" + (f" = {response.event}" if response.is_binary else "")
+        return f"Probability of {name}" + (f" = {response.event}" if response.is_binary else "")
     if model.kind.response == "event":
-        return f"Probability of {response.column}"
+        return f"Probability of {name}"
     per = f" per unit of {model.spec.exposure}" if model.spec.exposure else ""
-    return f"{'Median' if model.spec.method == 'lad' else 'Mean'} {response.column}{per}"
+    return f"{'Median' if model.spec.method == 'lad' else 'Mean'} {name}{per}"
+
+
+def term_names(model: ModelRecord, labels: Iterable[str]) -> list[str]:
+    """Terms as a reader sees them: `race: black` for race[black], once any predictor has labels or a display name."""
+    preparation, encoding = model.preparation, model.equation.encoding
+    if not any(
+        preparation.display_name(name) != name or is_labelled(preparation, name) for name in encoding.predictors
+    ):
+        return list(labels)
+    names = {name: preparation.display_name(name) for name in encoding.predictors}
+    for name, factor in encoding.factors.items():
+        names |= {f"{name}[{level}]": f"{names[name]}: {level}" for level in factor.levels}
+    for column in encoding.columns:
+        variables, levels = encoding.terms[column.term].variables, iter(column.levels)
+        parts = [
+            f"{v.column}[{encoding.factors[v.column].levels[next(levels)]}]"
+            if v.function == "C"
+            else v.written(v.column)
+            for v in variables
+        ]
+        if ":".join(parts) == column.label:
+            shown = (names.get(part) or v.written(names[v.column]) for part, v in zip(parts, variables, strict=True))
+            names[column.label] = " × ".join(shown)
+    names |= {
+        encoding.term_name(term): " × ".join(names[name] for name in term.columns)
+        for term in encoding.terms
+        if len(term.variables) > 1 and encoding.term_name(term) not in names
+    }
+    prefixes = [f"{label}: " for label in model.response.classes] if len(model.response.classes) > 2 else [""]
+    every = {
+        prefix + label: prefix.replace(":", " ·") + name for prefix in prefixes for label, name in names.items()
+    } | names
+    return [every.get(label, label) for label in labels]

@@ -28,9 +28,7 @@ _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "vertical bars", ",": "comm
 _HEAD_CHARACTERS = 1 << 19
 _BLOCK_CHARACTERS = 1 << 21
 _CONTROL = re.compile(r"[\x01-\x08\x0e-\x19]")
-_MARKUP = re.compile(
-    r'\s*(\[\s*)?\{\s*"[^"]*"\s*:|\s*<([!?]|html|table|svg|.*?(</\w+|/)>)|%PDF-|%!PS|\{\\rtf', re.I | re.S
-)
+_MARKUP = re.compile(r'\s*(\[\s*)?\{\s*"[^"]*"\s*:|\s*<([!?]|html|table|svg|.*?(</\w+|/)>)|%!PS|\{\\rtf', re.I | re.S)
 _NOT_ASCII = re.compile(r"\w{0,10}[^\x00-\x7f][^\x00-/:-@|]{0,10}")
 _QUOTED = re.compile(r'"[^"]*"')
 

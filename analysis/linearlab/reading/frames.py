@@ -74,3 +74,11 @@ def text_cells(column: pd.Series) -> pa.ChunkedArray:
 def kind_of(column: pd.Series) -> Kind:
     letter = column.dtype.kind
     return "number" if letter in "fiu" else "date" if letter == "M" else "label"
+
+
+def whole_if_possible(column: pd.Series) -> pd.Series:
+    """12.0 and 12 give the same table."""
+    if column.dtype != float:
+        return column
+    is_whole = all(((part == part.round()) & (abs(part) < 2**53)).all() for part in (column.values[:50], column.values))
+    return column.astype("int64") if is_whole else column

@@ -5,13 +5,14 @@ import hashlib
 import io
 import lzma
 import os
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import IO, Literal, cast
+from typing import IO, cast
 
 import chardet
 import numpy as np
@@ -22,7 +23,7 @@ from linearlab.reading.limits import check_bytes
 File = str | os.PathLike[str] | bytes | IO[bytes]
 Source = Path | bytes
 
-NOT_A_TABLE = "The file is not a table in text, Excel or Parquet form. Save it as CSV and try again."
+NOT_A_TABLE = "The file is not a table in text, Excel, Parquet, SPSS, Stata or SAS form. Save it as CSV and try again."
 DAMAGED = "The file is damaged or cut short. Export or download it again."
 
 # Those that are told apart unasked, by Python's names for them.
@@ -36,6 +37,25 @@ ENCODINGS = {"utf-8": "UTF-8", "utf-8-sig": "UTF-8 with a mark", "utf-16": "UTF-
     "cp932": "Japanese (Shift-JIS)",
     "euc_kr": "Korean (EUC-KR)",
 }
+# How each kind of file starts. Any other is taken for text.
+_KINDS = {
+    "workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
+    "parquet": rb"PAR1\x15",
+    "sav": rb"\$FL[23]",
+    "dta": rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01\x00",
+    "sas7bdat": rb"\x00{12}\xc2\xea\x81\x60",
+    "xport": rb"HEADER RECORD\*{7}LIB",
+}
+STATISTICAL = ("sav", "dta", "sas7bdat", "xport")
+_FOREIGN = {
+    "an R file (.rds or .RData)": rb"X\n\x00\x00\x00|RD[XAB][23]\n",
+    "a file packed by xz or bzip2, as R files can be": rb"\xfd7zXZ\x00|BZh\d1AY&SY",
+    "an Arrow or Feather file": rb"ARROW1\x00|FEA1\x00",
+    "an SQLite database": rb"SQLite format 3\x00",
+    "a Python pickle": rb"\x80[\x02-\x05][\x95c}\](]",
+    "an HDF5 or MATLAB file": rb"\x89HDF|MATLAB \d",
+    "a PDF": rb"%PDF-",
+}
 _PIECE_BYTES = 1 << 20
 
 
@@ -44,7 +64,7 @@ class Opened:
     """An unpacked stream. `members` lists the files of a zip archive, the opened one first."""
 
     stream: IO[bytes]
-    kind: Literal["text", "workbook", "parquet"]
+    kind: str
     members: tuple[str, ...]
     packed: IO[bytes]
     packed_size: int
@@ -118,14 +138,15 @@ def _unpacked(packed: IO[bytes], member: str | None, stack: ExitStack) -> Opened
         except (RuntimeError, ValueError):
             raise InputError("The zip file is locked or packed in an unusual way. Unpack it first.") from None
     start = _start(stream)
-    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        return Opened(stream, "workbook", members, packed, size, stack)
-    return Opened(stream, "parquet" if start.startswith(b"PAR1\x15") else "text", members, packed, size, stack)
+    if foreign := next((name for name, mark in _FOREIGN.items() if re.match(mark, start, re.S)), None):
+        raise InputError(f"This is {foreign}, which Linear Lab does not read. Save the table as CSV or Parquet.")
+    kind = next((kind for kind, mark in _KINDS.items() if re.match(mark, start, re.S)), "text")
+    return Opened(stream, kind, members, packed, size, stack)
 
 
 def _start(stream: IO[bytes]) -> bytes:
     stream.seek(0)
-    start = stream.read(8)
+    start = stream.read(32)
     stream.seek(0)
     return start
 

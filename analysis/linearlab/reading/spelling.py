@@ -39,6 +39,11 @@ def tidy(text: str) -> str:
     return _INVISIBLE.sub("", unicodedata.normalize("NFC", text)).strip()
 
 
+def value_text(value: object) -> str:
+    """A value as a label, with 2.0 as 2."""
+    return f"{value:.0f}" if isinstance(value, float) and value.is_integer() else str(value)
+
+
 def unescaped(text: str) -> str:
     """Without the apostrophe that keeps a spreadsheet from reading +ve as a formula."""
     return text[1:] if _ESCAPED.match(text) else text

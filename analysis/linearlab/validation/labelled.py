@@ -15,7 +15,7 @@ from linearlab.model.new_data import NewData
 from linearlab.model.new_rows import optional_column
 from linearlab.model.outcomes import actual_classes, response_column, row_counts, unknown_labels
 from linearlab.model.record import ModelRecord
-from linearlab.preparation.steps import kept_rows
+from linearlab.preparation.steps import condition_on, kept_rows
 from linearlab.validation.held_out import HeldOut, group_codes, probabilities_of, require_two_classes
 
 # The share of test rows, beyond chance, that may repeat a training row.
@@ -81,7 +81,10 @@ def _beyond_filters(fit: Fit, held: HeldOut) -> Iterator[Finding]:
     """A filter that no test row passes, such as one on the year, is taken to be what set the two files apart."""
     frame, preparation = held.table.frame, fit.table.preparation
     with suppress(InputError, KeyError):
-        if 0 < (beyond := int(np.sum(~kept_rows(frame, preparation)[held.positions]))) < len(held.positions):
+        kept = kept_rows(frame, preparation) & np.all(
+            [condition_on(held.table, text, False) == 1 for text in preparation.where], axis=0
+        )
+        if 0 < (beyond := int(np.sum(~kept[held.positions]))) < len(held.positions):
             message = f"{counted(beyond, 'test row')} would not pass the training filters, but count, as in scoring."
             yield Finding("test_rows_unfiltered", "warning", message, "To judge without them, filter the test file.")
 

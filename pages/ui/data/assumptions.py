@@ -128,7 +128,9 @@ def _show_encoding(table: Table, finding: Finding) -> None:
 
 def suggest_missing_codes(table: Table, profiles: Sequence[Profile]) -> None:
     suspects = defaultdict(list)
-    for column in profiles:
+    for column in (
+        each for each in profiles if each.name not in (*table.preparation.derived, *table.preparation.labels)
+    ):
         for code in column.likely_codes:
             suspects[code].append(column.name)
     for code, names in sorted(suspects.items(), key=lambda suspect: -len(suspect[1]))[:2]:
@@ -161,7 +163,7 @@ def _suspected_codes(fit: Fit) -> dict[float | str, list[str]]:
     frame, suspects = fit.table.frame, defaultdict(list)
     rows = spread(len(frame), _SAMPLE_ROWS)
     for name in (fit.problem.response.column, *fit.problem.encoding.numbers):
-        if frame[name].dtype.kind in "iuf":
+        if frame[name].dtype.kind in "iuf" and name not in fit.table.preparation.derived:
             for code in likely_missing_codes(frame[name].iloc[rows]):
                 suspects[code].append(name)
     return suspects

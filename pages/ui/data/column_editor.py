@@ -18,6 +18,7 @@ from pages.ui.project.session import edit, kept, preparation_of, project, rememb
 from pages.ui.project.tables import COLUMN_CHOICES, column_choices, with_column_choices
 
 _TYPES = {"number": "Number", "label": "Label", "date": "Date", "text": "Text, exactly as written"}
+_SHOWN_AS = {"display_names": "Name in tables and charts", "units": "Unit"}
 _MOST_LISTED = 1000
 
 
@@ -30,7 +31,7 @@ def edit_column(table: Table, profiles: Sequence[Profile]) -> None:
     if not column.counts.empty:
         charts.show(distribution(column), "distribution")
     # The form offers the labels from before any filter or pooling, so that those can be revised.
-    whole = preparation_of("data").whole
+    whole = preparation_of("data").extended
     _form(project().work("data"), column if whole is table else _profile_of(whole, name))
     if name in project().work("data").pooled and name not in table.preparation.pooled:
         st.caption("No label is pooled, as none is that rare.")
@@ -44,26 +45,43 @@ def _form(work: Work, column: Profile) -> None:
     name = column.name
     chosen = {choice: entries.get(name) for choice, entries in column_choices(work).items()}
     # A new key for each state, so that the form follows an undo.
-    prefix = f"column-{hash((work.file, name, column.kind, *chosen.values()))}-"
+    prefix = f"column-{hash((work.file, name, column.kind, repr(chosen)))}-"
     kind, codes = chosen["types"] or column.kind, [code_text(code) for code in chosen["missing_codes"] or ()]
     rule, pooling = chosen["filters"] or Filter(), chosen["pooled"]
 
     with st.form(f"{prefix}form", border=False):
         left, right = st.columns(2)
-        left.selectbox("Type", _TYPES, list(_TYPES).index(kind), _TYPES.__getitem__, key=prefix + "types")
+        is_derived = name in work.derived
+        left.selectbox(
+            "Type",
+            _TYPES,
+            list(_TYPES).index(kind),
+            _TYPES.__getitem__,
+            key=prefix + "types",
+            disabled=is_derived or name in work.labels,
+        )
         right.multiselect(
             "Missing codes",
-            list(dict.fromkeys([*codes, *map(code_text, column.likely_codes), *_labels(column)])),
+            list(
+                dict.fromkeys(
+                    [*codes, *map(code_text, column.likely_codes), *([] if name in work.labels else _labels(column))]
+                )
+            ),
             codes,
             key=prefix + "missing_codes",
             accept_new_options=True,
             placeholder="Type one",
+            disabled=is_derived,
         )
         shown = {"types": kind, "missing_codes": codes} | _filter_widgets(column, rule, pooling, prefix)
+        for place, (choice, label) in zip(st.columns([2, 1]), _SHOWN_AS.items(), strict=True):
+            shown[choice] = chosen[choice] or ""
+            hint = preparation_of("data").whole.preparation.display_name(name) if choice == "display_names" else "None"
+            place.text_input(label, shown[choice], key=prefix + choice, placeholder=hint)
         with st.container(horizontal=True):
             st.form_submit_button("Apply", on_click=_apply, args=(name, prefix, shown), type="primary")
-            if any(chosen.values()):
-                step, cleared = f"Clear the changes to {name}", dict.fromkeys(COLUMN_CHOICES)
+            if any(value for choice, value in chosen.items() if choice != "derived"):
+                step, cleared = f"Clear the changes to {name}", dict.fromkeys(COLUMN_CHOICES.keys() - {"derived"})
                 st.form_submit_button("Undo changes to this column", on_click=change_column, args=(step, name, cleared))
 
 
@@ -74,11 +92,9 @@ def _filter_widgets(
     shown: dict[str, Any] = {}
     left, right = st.columns(2)
     if column.kind == "label" or rule.labels:
-        shown["labels"] = list(rule.labels or ())
-        labels = list(dict.fromkeys([*shown["labels"], *_labels(column)]))
-        left.multiselect(
-            "Keep only the rows with", labels, shown["labels"], key=prefix + "labels", placeholder="Any label"
-        )
+        shown["kept"] = list(rule.labels or ())
+        labels = list(dict.fromkeys([*shown["kept"], *_labels(column)]))
+        left.multiselect("Keep only the rows with", labels, shown["kept"], key=prefix + "kept", placeholder="Any label")
     if column.kind == "label" or pooling:
         shown["pooled"] = pooling if isinstance(pooling, int) else None
         st.session_state.setdefault(prefix + "pooled", shown["pooled"])
@@ -109,10 +125,10 @@ def _apply(name: str, prefix: str, shown: dict[str, Any]) -> None:
     typed = {field: st.session_state[prefix + field] for field in shown}
     edited = {field for field in shown if typed[field] != shown[field]}
     changes = {choice: typed[choice] for choice in edited & COLUMN_CHOICES.keys()}
-    if edited & {"labels", "low", "high"}:
+    if edited & {"kept", "low", "high"}:
         by_range = Filter(low=typed.get("low"), high=typed.get("high"))
-        by_label = Filter(labels=typed.get("labels") or None)
-        rules = [by_label, by_range] if "labels" in edited else [by_range, by_label]
+        by_label = Filter(labels=typed.get("kept") or None)
+        rules = [by_label, by_range] if "kept" in edited else [by_range, by_label]
         changes["filters"] = next((rule for rule in rules if rule != Filter()), None)
     if changes:
         what = " and ".join(word for choice, word in COLUMN_CHOICES.items() if choice in changes)

@@ -35,7 +35,7 @@ _IN_FORM = (*CHOICES, "header", "footer")
 def choose_table() -> None:
     upload, example = st.columns([3, 2], gap="medium")
     with upload:
-        label = "Upload a table (CSV, TSV, Excel or Parquet, plain or zipped) or a saved project"
+        label = "Upload a table (CSV, Excel, Parquet, SPSS, Stata or SAS) or a saved project"
         uploader(label, "data", partial(act, opening.request_upload))
     with example:
         # It is emptied after each choice, so that it never names a table that is no longer the current one.

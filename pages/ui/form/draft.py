@@ -28,11 +28,6 @@ METHOD_NAMES = {
 _SOLVER_OPTIONS = ("rate", "start", "iterations", "scaling")
 
 
-class _AnyColumn(tuple):
-    def __contains__(self, _: object) -> bool:
-        return True
-
-
 @dataclass(frozen=True, eq=False)
 class Form:
     """A change gives a new Form, whose `notices` say what else had to change."""
@@ -248,7 +243,7 @@ class Form:
 
     def _read(self, text: str) -> Formula | None:
         with suppress(InputError):
-            return parse(text, _AnyColumn(), self._dot)
+            return parse(text, self.columns, self._dot, is_strict=False)
         return None
 
     def _dot(self) -> Iterable[str]:

@@ -8,6 +8,7 @@ from linearlab.design.request import read_request
 from linearlab.findings import InputError, quoted
 from linearlab.fitting import proposals
 from linearlab.preparation import Table
+from linearlab.reading.remarks import QUESTIONS
 from linearlab.registry import every_model
 from pages.ui.examples import Example
 from pages.ui.form.draft import Form, draft_of
@@ -39,7 +40,7 @@ def explaining(page: str, table: Table, response: str, trials: str | None = None
     )
     columns = sketches_of(table)
     predictors, left_out = proposals.likely_predictors(table, columns, response, model)
-    form = Form(page, table, Draft.of("", model=model, trials=trials))
+    form = Form(page, table, Draft.of("", model=model, trials=trials, largest_reference=True))
     form = form.with_formula(proposals.additive_formula(response, [name for name in predictors if name != trials]))
     return replace(form.changed(left_out=left_out), notices=())
 
@@ -59,4 +60,4 @@ def brought_up_to_date(form: Form) -> Form:
 
 
 def has_numbers_in_doubt(table: Table) -> bool:
-    return any(finding.code == "ambiguous_number" for finding in table.findings)
+    return any(finding.code in QUESTIONS and QUESTIONS[finding.code].kind == "number" for finding in table.findings)

@@ -99,7 +99,8 @@ def resolved(form: Form, group: str | None = None) -> Resolved:
         idle.append(f"the predictor '{group}', since its groups are held out whole")
     problem = _problem(form.table, spec)
     levels = {form.response: list(problem.response.classes)} if len(problem.response.classes) > 2 else {}
-    levels |= {column: list(factor.levels) for column, factor in problem.encoding.factors.items()}
+    for column, factor in problem.encoding.factors.items():
+        levels[column] = list(dict.fromkeys([factor.levels[factor.reference], *factor.levels]))
     reference = {}
     for column, level in form.draft.reference.items():
         if column in levels and (spelt := spelt_as_in(level, levels[column])) in levels[column]:

@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from linearlab.findings import InputError, quoted
+from linearlab.findings import InputError, listed, quoted
 from linearlab.preparation import Preparation, Table
 from linearlab.reading.data_rows import RaggedRows
 from pages.ui.project import archive
@@ -105,18 +105,20 @@ def _opened(workspace: Workspace, asked: Request) -> Outcome:
 def _read_again(workspace: Workspace, options: dict[str, Any]) -> Outcome:
     project = workspace.project
     current = project.work("data")
-    before = set(prepared(workspace, current).whole.frame)
+    before, rows_before = set(prepared(workspace, current).whole.frame), _row_count(workspace, current)
     sheet = options.get("sheet", "") if project.sheet else ""
     if sheet == project.sheet or sheet in project.sheets:
         work = _laid_out(project.sheets.get(sheet, current), options)
         is_alike = _are_alike(before, prepared(workspace, work).whole)
         if sheet == project.sheet and not is_alike:  # A new header makes new columns, which earlier proposals lack.
             work = work.changed(drafts={page: d for page, d in work.drafts.items() if d.origin != "proposal"})
-        notices = []
+        notices: list[str] = []
+        if sheet == project.sheet and _row_count(workspace, work) != rows_before:
+            work, notices = _with_every_row(work)
     else:
         work = Work(file=current.file, reading=Preparation.of(**options))
         if is_alike := _are_alike(before, prepared(workspace, work).whole):
-            work = _laid_out(current, options)
+            work = _laid_out(current, options).changed(drop_rows=())
         notices = [f"This sheet starts with your choices for '{project.sheet}'."] * (is_alike and current.has_choices)
     step = "Reading options" if sheet == project.sheet else f"Sheet {sheet}"
     return step, project.changed(sheets=project.sheets | {sheet: work}, sheet=sheet), notices
@@ -149,7 +151,21 @@ def _carried(workspace: Workspace, old: Work, asked: Request) -> tuple[Project, 
         f"Your earlier {quoted(dropped)} did not suit it, and no longer apply.": dropped,
         f"Your work on the sheet {quoted(gone)} has no place in it. Undo brings that back.": gone,
     }
-    return project.changed(sheets=sheets, sheet=sheet), [text for text, is_due in notices.items() if is_due]
+    said = [text for text, is_due in notices.items() if is_due]
+    for name, each in sheets.items() if file.digest != old.file.digest else ():
+        sheets[name], more = _with_every_row(each)
+        said += more
+    return project.changed(sheets=sheets, sheet=sheet), said
+
+
+def _row_count(workspace: Workspace, work: Work) -> int:
+    return len(prepared(workspace, work).whole.frame)
+
+
+def _with_every_row(work: Work) -> tuple[Work, list[str]]:
+    """A row's number may now be that of another row."""
+    notice = f"The rows may have moved, so those that you left out by number ({listed(work.drop_rows, 6)}) are back."
+    return work.changed(drop_rows=()), [notice] * bool(work.drop_rows)
 
 
 def _successor(workspace: Workspace, old: Work, asked: Request) -> tuple[Work | None, Table]:

@@ -7,6 +7,7 @@ from pydantic import Field, FiniteFloat, PositiveInt, StringConstraints, model_v
 from linearlab.model.decision import Policy
 from linearlab.options import Period
 from linearlab.preparation import Filter, Preparation
+from linearlab.reading.preparation import NewLabel
 from linearlab.spec import Label, Record, Spec, SpecFields
 from pages.ui.examples import Example, default_example, example_named
 
@@ -115,14 +116,21 @@ class Work(Part):
     filters: dict[str, Filter] = {}
     # The fewest rows that a label needs to stand alone, or the labels that a saved model pooled.
     pooled: dict[str, PositiveInt | tuple[str, ...]] = {}
+    # The other steps, as in a Preparation.
+    labels: dict[str, dict[str, NewLabel]] = {}
+    derived: dict[str, str] = {}
+    where: tuple[str, ...] = ()
+    drop_rows: tuple[PositiveInt, ...] = ()
+    display_names: dict[str, str] = {}
+    units: dict[str, str] = {}
     drafts: dict[Page, Draft] = {}
     pins: tuple[Spec, ...] = Field((), max_length=MOST_PINS)
     workbench: Workbench = Workbench()
 
     @model_validator(mode="after")
     def _reading_has_no_filters(self) -> Self:
-        if self.reading.filters or self.reading.pooled:
-            raise ValueError("filters and pooling do not belong among the reading options")
+        if self.reading != self.reading.without_steps:
+            raise ValueError("filters, pooling and other steps do not belong among the reading options")
         return self
 
     def reading_with(self, **options: Any) -> Self:

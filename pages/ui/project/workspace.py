@@ -79,7 +79,7 @@ class Workspace:
 
     def commit(self, name: str, project: Project, notices: Iterable[str] = ()) -> None:
         """Take a step that can be undone."""
-        if project == self.project:
+        if repr(project) == repr(self.project):  # As text, since the order of a column's labels counts.
             self.announce(*notices)
             return
         if hidden := sorted(project.hidden_examples - self.project.hidden_examples):

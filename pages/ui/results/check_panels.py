@@ -9,7 +9,8 @@ from linearlab.fitting.checks import Check, Diagnosis
 from linearlab.registry import traits_of
 from pages.ui.charts import show, show_row
 from pages.ui.form.state import restore_form
-from pages.ui.project.session import about, kept
+from pages.ui.project.record import Project
+from pages.ui.project.session import about, edit, kept
 from pages.ui.text import literal, show_table
 
 _ICONS = {True: ":green[:material/check_circle:]", False: ":orange[:material/warning:]"}
@@ -52,7 +53,7 @@ def failed_checks(fit: Fit, page: str) -> None:
         st.caption(f"{_ICONS[True]} The model passes its checks.")
 
 
-def checks_panel(fit: Fit) -> None:
+def checks_panel(page: str, fit: Fit) -> None:
     diagnosis, checks = diagnosis_of(fit), _checks(fit)
     if not checks:
         st.info("No checks apply to this fit.")
@@ -66,10 +67,26 @@ def checks_panel(fit: Fit) -> None:
             show_row({f"{check.name}-{number}": figure for number, figure in enumerate(figures)})
             if check.name == "influence":
                 with st.expander("The most influential rows", expanded=not check.passed):
-                    show_table(diagnosis.influential_rows())
+                    show_table(rows := diagnosis.influential_rows())
+                    _offer_to_drop(page, rows.index.tolist())
             if check.name == "collinearity":
                 with st.expander("Variance inflation of each predictor"):
                     show_table(diagnosis.inflation.rename(columns={"gvif": "GVIF", "widening": "GVIF^(1/2df)"}))
+
+
+def _offer_to_drop(page: str, rows: list[int]) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        row = st.selectbox("Row", rows, width=140, key=f"row-to-drop-{rows}")
+        help = "It is left out of the table, as a step that Undo or the Data page takes back."
+        st.button(f"Fit without row {row}", on_click=_drop, args=(page, row), help=help)
+
+
+def _drop(page: str, row: int) -> None:
+    def without_row(now: Project) -> Project:
+        work = now.work(page)
+        return now.adopting(work.changed(drop_rows=tuple(sorted({*work.drop_rows, row}))))
+
+    edit(f"Leave out row {row}", without_row)
 
 
 def _short_charts(diagnosis: Diagnosis, name: str) -> list[go.Figure]:

@@ -38,7 +38,7 @@ def show_results(fit: Fit, page: str, own_panels: Mapping[str, Panel]) -> None:
         "Summary": _summary,
         "Effects": effects_panel,
         "Tests": tests_panel,
-        "Checks": checks_panel,
+        "Checks": partial(checks_panel, page),
         "Compare": partial(comparison_panel, page),
         **own_panels,
         "Export": export_panel,

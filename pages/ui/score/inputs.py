@@ -14,7 +14,7 @@ from pages.ui.data.loading import reading_options
 from pages.ui.examples import PENGUINS
 from pages.ui.project import archive, opening
 from pages.ui.project.record import PAGE_NAMES
-from pages.ui.project.session import act, current_table, edit, project, workspace
+from pages.ui.project.session import act, current_table, edit, preparation_of, project, workspace
 from pages.ui.project.workspace import Workspace
 from pages.ui.score.models import Chosen, chosen_model, offered_models
 from pages.ui.score.refit import offer_refit
@@ -125,9 +125,13 @@ def _default_file(chosen: Chosen) -> NewFile | None:
         page = chosen.page or "data"
         file, table = project().work(page).file, current_table(page)
         with suppress(InputError):
-            conform(table.frame.head(1), chosen.model.columns, chosen.model.preparation)
+            conform(preparation_of(page).whole.frame.head(1), chosen.model.columns, Preparation())
             return NewFile(
-                file.name, workspace().content(file), file.digest, table.preparation.options, bool(chosen.page)
+                file.name,
+                workspace().content(file),
+                file.digest,
+                table.preparation.without_steps.options,
+                bool(chosen.page),
             )
     return None
 

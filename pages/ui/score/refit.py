@@ -4,8 +4,9 @@ from collections.abc import Mapping
 
 import streamlit as st
 
-from linearlab.findings import quoted
+from linearlab.findings import listed, quoted
 from linearlab.preparation import Filter, Table
+from linearlab.preparation.conforming import source_kinds
 from linearlab.reading.preparation import ANSWERS, POOLED_LABEL
 from linearlab.saved import Model
 from pages.ui.form.draft import Form, draft_of, page_of
@@ -23,12 +24,14 @@ def offer_refit(loaded: Loaded) -> None:
     spec, policy = model.spec, model.decision and model.decision.policy
     page = "imbalance" if policy and spec.traits.takes_threshold else page_of(spec)
     table = current_table(page)
-    if not {model.response.column, *model.columns} <= set(table.frame):
+    if not {*source_kinds({model.response.column: "number"}, model.preparation), *model.columns} <= set(table.frame):
         return
     if st.button(f"Refit it on {literal(table.name)}", icon=":material/arrow_forward:", type="tertiary"):
         before, form = project().work(page), Form(page, table, draft_of(spec))
         work = with_form(_prepared_like(model, before, table), form)
         notices = [*replaced_notices(before, form), *_changed_choices(before, work)]
+        if (dropped := model.preparation.drop_rows) != work.drop_rows:
+            notices.append(f"The model left out rows by number ({listed(dropped, 6)}), and this fit does not.")
         if page == "imbalance" and policy:
             work = work.changed(workbench=with_policy(work.workbench, policy, model.response))
             notices.append("The threshold settings are the saved model's.")
@@ -52,7 +55,10 @@ def _prepared_like(model: Model, work: Work, table: Table) -> Work:
         pooled = {name: work.pooled[name] for name in saved.pooled}
     answers = {name: getattr(work.reading, name) or getattr(saved, name) for name in ANSWERS}
     work = work.reading_with(types=saved.types, missing_codes=saved.missing_codes, **answers)
-    return work.changed(filters=filters, pooled=pooled)
+    steps = {step: getattr(saved, step) for step in ("labels", "derived", "where", "display_names", "units")}
+    # Rows left out by number belong to one file, so they stay out only where they are so already.
+    dropped = saved.drop_rows if saved.drop_rows == work.drop_rows else ()
+    return work.changed(filters=filters, pooled=pooled, drop_rows=dropped, **steps)
 
 
 def _changed_choices(before: Work, after: Work) -> list[str]:
@@ -62,4 +68,5 @@ def _changed_choices(before: Work, after: Work) -> list[str]:
         for choice, what in COLUMN_CHOICES.items()
     }
     changes = [f"the {what} of {quoted(names)}" for what, names in columns.items() if names]
+    changes += ["the rows that are kept"] * ((before.where, before.drop_rows) != (after.where, after.drop_rows))
     return [f"The table is now prepared as the model's was, which changes {'; '.join(changes)}."] * bool(changes)

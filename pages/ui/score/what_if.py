@@ -9,6 +9,7 @@ import streamlit as st
 from linearlab.design.encoding import MISSING_LEVEL
 from linearlab.figures.scoring import contributions_chart
 from linearlab.presentation.wording import number
+from linearlab.reading.preparation import SourceColumn
 from linearlab.saved import Model
 from pages.ui.charts import show
 from pages.ui.printed import show_printed
@@ -41,11 +42,13 @@ def what_if_panel(model: Model, key: str) -> None:
 
 
 def _field(model: Model, column: str, key: str) -> object:
-    encoding, label = model.equation.encoding, literal(column)
+    encoding, label = model.equation.encoding, literal(model.preparation.display_name(column))
 
     def view(kind: str) -> dict[str, Any]:
         return kept(f"what-if-{kind}-{column}", key)
 
+    if source := model.preparation.sources.get(column):
+        return _source_field(source, label, model.preparation.labels.get(column, {}), view("source"))
     if column in encoding.factors:
         levels, shares = encoding.factors[column].levels, model.training.levels[column]
         level = st.selectbox(label, levels, shares.index(max(shares)), **view("level"))
@@ -62,6 +65,23 @@ def _field(model: Model, column: str, key: str) -> object:
     if all(edge % 1 == 0 for edge in summary.edges):
         step = max(step, 1.0)
     return st.number_input(label, value=summary.median, step=step, format="%0.10g", **view("number"))
+
+
+def _source_field(source: SourceColumn, label: str, labels: dict[str, str], view: dict[str, Any]) -> object:
+    """A column of the raw file, which the model's steps work on."""
+    if source.levels and (labels or source.kind == "label"):
+        names = {
+            value: f"{labels[value]} ({value})" if labels.get(value, value) != value else value
+            for value in source.levels
+        }
+        return st.selectbox(
+            label, names, source.levels.index(source.typical or source.levels[0]), names.__getitem__, **view
+        )
+    if source.kind == "date":
+        return pd.Timestamp(st.date_input(label, source.typical or "today", date.min, date.max, **view))
+    if source.kind == "label":
+        return st.text_input(label, **view)
+    return st.number_input(label, value=float(source.typical or 0), step=1.0, format="%0.10g", **view)
 
 
 def _show_prediction(model: Model, result: pd.Series) -> None:

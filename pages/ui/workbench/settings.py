@@ -7,7 +7,7 @@ from typing import Any
 from linearlab.design.response import Response
 from linearlab.model.decision import Policy
 from linearlab.preparation import Table
-from pages.ui.project.record import Mark, Marks, Project, Workbench
+from pages.ui.project.record import Mark, Marks, Project, Segmenting, Workbench
 from pages.ui.project.session import edit, project
 
 _DEFAULT_TARGETS = {"precision": 0.8, "recall": 0.8, "false_positive_rate": 0.01}
@@ -69,6 +69,10 @@ def change_settings(label: str, change: Change, value: Any) -> None:
 
 def storing(label: str, change: Change) -> Callable[[Any], None]:
     return partial(change_settings, label, change)
+
+
+def store_segmenting(segmenting: Segmenting) -> None:
+    change_settings("Segments", lambda settings, value: settings.changed(segmenting=value), segmenting)
 
 
 def policy_setting(name: str) -> Change:

@@ -61,3 +61,7 @@ class Steered:
         assert curve is not None
         key = ("saved dial", self.decision.curve, self.policy.prevalence, self.saved.response)
         threshold_control(remember(key, lambda: Dial(curve, self.saved.response)), self.steering, "saved-threshold")
+
+
+def as_saved(marks: Marks) -> Marks:
+    return marks.changed(by_hand=None)
