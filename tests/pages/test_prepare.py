@@ -3,6 +3,7 @@
 import pytest
 
 import linearlab as ll
+from pages.ui.project.record import File, Work
 from pages.ui.project.relabelling import with_new_labels
 
 
@@ -68,3 +69,14 @@ def test_a_row_is_dropped_from_checks_and_comes_back_with_another_file(visitor, 
 def test_a_proposal_takes_the_largest_level_as_its_reference(visitor, trial):
     visitor.upload(trial.assign(arm=trial.arm.mask(trial.index > 60, "c")))
     assert "arm[c]" not in (terms := visitor.model("regression").coefficients.index) and "arm[a]" in terms
+
+
+def test_a_renamed_label_is_followed_into_conditions():
+    work = Work(
+        file=File(name="a.csv", digest="0" * 64),
+        labels={"g": {"3": "o"}},
+        derived={"k": "g in ('o', 'x') or h == 'o'"},
+        where=("g != 'o'",),
+    )
+    work, notices = with_new_labels(work, "g", {"3": "it's"}, {"o": "it's"})
+    assert (work.where, work.derived, notices) == (("g != 'it''s'",), {"k": "g in ('it''s', 'x') or h == 'o'"}, [])

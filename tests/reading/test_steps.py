@@ -265,3 +265,70 @@ def test_a_sas_transport_file_opens_and_an_r_file_is_named(tmp_path):
     assert ll.read_table(tmp_path / "t.xpt").frame.fillna("-").to_dict("list") == {"x": [1.5, 2], "g": ["a", "-"]}
     with pytest.raises(ll.InputError, match=r"R file \(\.rds"):
         ll.read_table(b"X\n\0\0\0\3\0\4\2\2")
+
+
+@pytest.fixture
+def letters():
+    rng = np.random.default_rng(5)
+    frame = pd.DataFrame({"s": list("abc") * 20, "g": [1, 2] * 30, "n": [0, *range(1, 60)], "y": rng.normal(size=60)})
+    return frame.assign(y=frame.y + frame.s.map(ord), event=(frame.n % 5 > 0) * 1)
+
+
+@pytest.mark.parametrize("labels", [{"b": "c"}, {"a": "b", "b": "c", "c": "d"}, {"a": "a", "b": "rest", "c": "rest"}])
+def test_a_rows_label_does_not_depend_on_the_other_rows(letters, labels):
+    fit = ll.fit(ll.read_table(letters, labels={"s": labels}), "y ~ s")
+    expected = list(letters.groupby(letters.s.replace(labels)).y.transform("mean"))
+    assert list(fit.predict(letters).prediction) == pytest.approx(expected)
+    mixed = pd.DataFrame({"s": [*letters.s, list(labels.values())[-1]]})
+    if "d" in labels.values():
+        with pytest.raises(ll.InputError, match="may be a new label or a raw value"):
+            fit.predict(mixed)
+    else:
+        assert list(fit.predict(mixed).prediction) == pytest.approx([*expected, expected[1]])
+
+
+def test_a_prepared_file_that_looks_raw_gives_no_wrong_number(letters):
+    table = ll.read_table(letters, labels={"s": {"a": "a", "b": "a", "c": "c"}}, derived={"is_b": "s == 'b'"})
+    scored = ll.fit(table, "y ~ s + is_b").predict(table.frame.to_csv(index=False).encode())
+    assert list(scored.prediction.isna()) == list(letters.s == "b") and "before any labels" in scored.note[1]
+
+
+@pytest.mark.parametrize("steps", [{}, {"labels": {"g": {1: "one", 2: "two"}}}, {"derived": {"h": "g * 2"}}])
+def test_a_model_of_codes_scores_a_file_that_has_labels_for_them(letters, tmp_path, steps):
+    pyreadstat.write_sav(letters, path := tmp_path / "new.sav", variable_value_labels={"g": {1: "low", 2: "high"}})
+    fit = ll.fit(ll.read_table(letters, **steps), "y ~ h" if "derived" in steps else "y ~ g")
+    expected = list(letters.groupby("g").y.transform("mean"))
+    for rows in (path, ll.read_table(path)):
+        assert list(fit.predict(rows).prediction) == pytest.approx(expected)
+    score_file(fit.model, path, tmp_path / "scored.csv")
+    assert list(pd.read_csv(tmp_path / "scored.csv").prediction) == pytest.approx(expected)
+
+
+def test_codes_read_as_labels_score_from_numbers_and_impossible_values_are_named(letters):
+    table = ll.read_table(letters, types={"g": "label"}, derived={"h": "g == '1'", "per": "1 / n"})
+    scored = ll.fit(table, "y ~ h + per").predict(letters)
+    assert scored.prediction[1:].notna().all() and "'per', which is 1 / n, has no possible value" in scored.note[0]
+
+
+def test_a_labelled_response_keeps_its_event(letters):
+    table = ll.read_table(letters, labels={"event": {0: "died", 1: "survived"}})
+    assert ll.fit(table, "event ~ n", model="logistic").model.response.event == "survived"
+
+
+@pytest.mark.parametrize(
+    ("formula", "code"), [("big ~ sum", "leak"), ("sum ~ n + g", "leak"), ("sum ~ n", "part_of_response")]
+)
+def test_a_response_of_several_columns_can_leak(letters, formula, code):
+    table = ll.read_table(letters, derived={"sum": "n + g", "big": "sum > 30"})
+    assert code in [finding.code for finding in ll.fit(table, formula).findings]
+
+
+def test_parts_are_checked_as_the_whole_table_is(letters, tmp_path):
+    for label, part in letters.groupby("s"):
+        part.to_csv(tmp_path / f"{label}.csv", index=False)
+    steps = {"derived": {"per": "y / n", "is_c": "s == 'c'"}, "labels": {"g": {1: "one", 7: "seven"}}}
+    with dask.config.set(scheduler="synchronous"):
+        found = distributed.fit_partitioned(tmp_path, ll.Spec.of("per ~ is_c + g"), **steps)
+        with pytest.raises(ll.InputError, match="typo"):
+            distributed.fit_partitioned(tmp_path, ll.Spec.of("y ~ n"), where="s != 'typo'")
+    assert {"labels_unmatched", "impossible_values"} <= {finding.code for finding in found.findings}

@@ -17,6 +17,7 @@ from linearlab.findings import Finding, InputError, counted, quoted
 from linearlab.kernel.numbers import NumberColumns
 from linearlab.kernel.rows import Array, Rows, RowSource, in_memory, is_ones, ones
 from linearlab.preparation import Table
+from linearlab.preparation.labelling import labelled_event
 from linearlab.spec import Label, Spec
 
 MAX_LEVELS = 2_000
@@ -238,8 +239,11 @@ def learn_encoding(
 
 def learn_classes(request: Request, levels: Mapping[str, Sequence[Label]], counts: Array) -> tuple[Response, list[int]]:
     column = request.formula.response.column
+    spec, event = request.spec, labelled_event(request.table.preparation, column)
+    if spec.positive is None and column not in spec.reference and len(levels[column]) == 2 and event in levels[column]:
+        spec = spec.changed(positive=event)
     classes, class_of_level = arrange_classes(
-        request.spec, column, levels[column], counts, usual_reference(request.series[column], levels[column])
+        spec, column, levels[column], counts, usual_reference(request.series[column], levels[column])
     )
     return Response(column=column, classes=tuple(classes)), class_of_level
 

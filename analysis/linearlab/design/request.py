@@ -9,7 +9,7 @@ import pandas as pd
 from linearlab.design.formula import Formula, Variable, parse
 from linearlab.findings import Finding, InputError, quoted, unknown
 from linearlab.preparation import Kind, Preparation, Table, column_role, kind_of, label_key
-from linearlab.preparation.extending import leaks_into
+from linearlab.preparation.extending import ancestors_of, is_decided_by, leaks_into
 from linearlab.spec import Spec
 
 _FEW_LEVELS = 20
@@ -160,8 +160,13 @@ def _check_roles(request: Request) -> None:
 
 def _leak_findings(formula: Formula, preparation: Preparation) -> list[Finding]:
     response = formula.response.column
-    if not (leaks := [name for name in formula.predictors if leaks_into(response, name, preparation)]):
-        return []
+    parts = [name for name in formula.predictors if name in ancestors_of(response, preparation)]
+    leaks = [name for name in formula.predictors if leaks_into(response, name, preparation)]
+    if not (leaks := leaks or parts * is_decided_by(response, parts, preparation)):
+        message = (
+            f"The response '{response}' is derived in part from {quoted(parts)}, which is one cause of their link."
+        )
+        return [Finding("part_of_response", "info", message, columns=tuple(parts))] * bool(parts)
     message = f"The response '{response}' leaks into {quoted(leaks)}, since the one is derived from the other."
     remedy = "Leave out such a predictor, or these results will not hold where the response is unknown."
     return [Finding("leak", "warning", message, remedy, tuple(leaks))]

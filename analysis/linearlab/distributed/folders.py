@@ -14,6 +14,7 @@ from linearlab.distributed import pieces
 from linearlab.distributed.agreement import Agreement, Reading, agreed, second_readings
 from linearlab.distributed.partitions import Partitions, possible_columns
 from linearlab.distributed.pieces import ParquetPiece, Piece
+from linearlab.distributed.step_checks import checked, evidence
 from linearlab.distributed.tasks import has_cluster, kept, results, task
 from linearlab.findings import Finding, InputError, counted, quoted, unknown
 from linearlab.preparation import Preparation, Table
@@ -92,9 +93,9 @@ def partitions_of(source: str | os.PathLike[str], spec: Spec, preparation: Prepa
     for column in agreement.unusable.keys() & stepped:
         raise InputError(agreement.unusable[column])
 
-    def tables(columns: list[str]) -> list[Delayed]:
+    def tables(columns: list[str], chosen: Preparation = preparation) -> list[Delayed]:
         read = typed or [task(partial(part.read, to_read(columns), reading)) for part in parts]
-        return [task(partial(_prepared, agreement, preparation), table) for table in read]
+        return [task(partial(_prepared, agreement, chosen), table) for table in read]
 
     def frames(columns: list[str]) -> list[Delayed]:
         return [task(partial(_frame, columns), table) for table in tables(columns)]
@@ -106,12 +107,16 @@ def partitions_of(source: str | os.PathLike[str], spec: Spec, preparation: Prepa
         }
         if all(found.typical or found.kind == "label" for found in sources.values()):
             break
+    findings = [*listing.findings, *agreement.findings]
+    if (preparation.derived or preparation.labels or preparation.where) and to_read([]):
+        searches = [task(partial(evidence, preparation, stepped), table) for table in tables([], reading)]
+        findings += checked(preparation, results(searches, "Checking the steps"))
     return Partitions(
         every_name,
         [part.place for part in parts],
         frames,
         name=Path(source).name,
-        findings=(*listing.findings, *agreement.findings),
+        findings=tuple(findings),
         preparation=preparation.model_copy(update={"styles": agreement.styles, "sources": sources}),
         unusable=agreement.unusable,
     )

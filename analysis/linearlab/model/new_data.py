@@ -12,9 +12,9 @@ import pandas as pd
 from linearlab.findings import InputError
 from linearlab.model.record import ModelRecord
 from linearlab.preparation import Preparation, Table, as_table, label_key, stream_cells
-from linearlab.preparation.conforming import source_kinds
+from linearlab.preparation.conforming import CODES, lasting_attrs, source_kinds
 from linearlab.preparation.extending import step_order, with_derived, with_labels
-from linearlab.preparation.labelling import is_labelled_already
+from linearlab.preparation.labelling import is_prepared
 from linearlab.preparation.loading import table_of_cells, typed_table
 from linearlab.reading.clock import HOURS, MINUTES
 from linearlab.reading.column_types import read_columns
@@ -51,7 +51,7 @@ class NewData:
         source = source_of(data)
         options = layout_options(source, like, options)
         cells = pd.concat(stream_cells(source, **options), ignore_index=True)
-        cells.attrs = {}
+        cells.attrs = lasting_attrs(cells)
         return cls(name or name_of(data), cells, Preparation.of(**options), like=like)
 
     @cached_property
@@ -81,11 +81,7 @@ def _with_step(table: Table, name: str, like: Preparation) -> Table:
     with suppress(InputError):  # The rows may lack what it is made from.
         if name in like.derived:
             table = with_derived(table, name, like.derived[name], None, is_strict=False)
-        if (
-            name in like.labels
-            and name in table.frame
-            and not is_labelled_already(table.frame[name], like.labels[name])
-        ):
+        if name in like.labels and name in table.frame and not is_prepared(table.frame[name], like.labels[name]):
             table = with_labels(table, name, like.labels[name], is_strict=False)
     return table
 
@@ -98,6 +94,7 @@ def _as_raw(like: Preparation, table: Table) -> pd.DataFrame:
     for name, style in table.preparation.styles.items():
         if style.unit in seconds and (unit := like.styles.get(name, style).unit) in seconds and unit != style.unit:
             frame[name] = frame[name] * seconds[style.unit] / seconds[unit]
+    frame.attrs = {CODES: {name: s.value_labels for name, s in table.preparation.styles.items() if s.value_labels}}
     return frame
 
 

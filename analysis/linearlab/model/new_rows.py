@@ -55,7 +55,7 @@ def needed_columns(spec: Spec, encoding: Encoding) -> dict[str, Kind]:
 def read_new_rows(frame: pd.DataFrame, spec: Spec, encoding: Encoding, preparation: Preparation) -> NewRows:
     # A DataFrame, unlike a file, can have trained a level that is blank.
     has_blank = [name for name, factor in encoding.factors.items() if not all(str(v).strip() for v in factor.levels)]
-    typed, unreadable = conform(frame, needed_columns(spec, encoding), preparation, has_blank)
+    typed, unreadable = conform(frame, needed_columns(spec, encoding), preparation, has_blank, spec.missing == "fill")
     misread = list(unreadable.values())
 
     def problem(column: str, where: Array, message: str | Array) -> pd.Series:

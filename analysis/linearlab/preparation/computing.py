@@ -283,5 +283,6 @@ def _joined(truths: list[np.ndarray], decisive: float) -> np.ndarray:
 
 def _rounded(numbers: np.ndarray, places: np.ndarray | float = 0.0) -> np.ndarray:
     """Halves go away from zero, as in a spreadsheet, also where 2.675 is stored a little below that."""
-    scale = 10.0 ** np.trunc(places)
-    return np.sign(numbers) * np.floor(np.round(np.abs(numbers) * scale, 9) + 0.5) / scale + 0.0
+    scale = 10.0 ** np.trunc(np.maximum(places, -308))
+    rounded = np.sign(numbers) * np.floor(np.round(np.abs(numbers) * scale, 9) + 0.5) / scale + 0.0
+    return np.where(np.isfinite(rounded), rounded, numbers)

@@ -2,11 +2,12 @@
 
 from collections.abc import Collection, Mapping
 
+import numpy as np
 import pandas as pd
 
 from linearlab.findings import InputError, quoted
 from linearlab.preparation.extending import Columns, ancestors_of, codes_of, inputs_of, step_order
-from linearlab.preparation.labelling import is_labelled_already, relabelled
+from linearlab.preparation.labelling import holds_new_labels, is_prepared, relabelled, values_of
 from linearlab.preparation.steps import pooled, without_missing_codes
 from linearlab.preparation.syntax import column_named
 from linearlab.reading.column_types import read_columns
@@ -16,6 +17,12 @@ from linearlab.reading.spelling import NO, NOT_AVAILABLE, YES, label_key
 from linearlab.reading.typed_column import TypedColumn
 
 Notes = dict[str, pd.Series]
+# In a frame's attrs: each column's value labels by code, for a model that was trained on the codes.
+CODES = "value_labels"
+
+
+def lasting_attrs(frame: pd.DataFrame) -> dict[str, object]:
+    return {key: value for key, value in frame.attrs.items() if key == CODES and value}
 
 
 def source_kinds(kinds: Mapping[str, Kind], preparation: Preparation) -> dict[str, Kind]:
@@ -29,16 +36,21 @@ def source_kinds(kinds: Mapping[str, Kind], preparation: Preparation) -> dict[st
 
 
 def conform(
-    frame: pd.DataFrame, kinds: Mapping[str, Kind], preparation: Preparation, keep_blank: Collection[str] = ()
+    frame: pd.DataFrame,
+    kinds: Mapping[str, Kind],
+    preparation: Preparation,
+    keep_blank: Collection[str] = (),
+    is_filled: bool = True,
 ) -> tuple[dict[str, pd.Series], Notes]:
     """The named columns, typed and prepared, and for each a note on every cell that could not be read, by row position.
 
     `frame` may be typed or hold raw text. No row is dropped: filters chose the training rows only.
-    A blank label is missing, except in the columns of `keep_blank`.
+    A blank label is missing, except in the columns of `keep_blank`. An impossible result is missing too, and has a
+    note unless gaps are filled.
     """
     frame = standard_labels(frame)
     if preparation.sources or preparation.derived:
-        columns, notes = _replayed(frame, kinds, preparation, keep_blank)
+        columns, notes = _replayed(frame, kinds, preparation, keep_blank, is_filled)
     else:
         columns, notes = _read(frame, kinds, preparation, keep_blank)
     for name in kinds.keys() & preparation.pooled.keys():
@@ -47,14 +59,24 @@ def conform(
 
 
 def _replayed(
-    frame: pd.DataFrame, kinds: Mapping[str, Kind], preparation: Preparation, keep_blank: Collection[str]
+    frame: pd.DataFrame,
+    kinds: Mapping[str, Kind],
+    preparation: Preparation,
+    keep_blank: Collection[str],
+    is_filled: bool,
 ) -> tuple[dict[str, pd.Series], Notes]:
     """A derived column is made anew from raw columns. Rows that lack those, or have them labelled, give their own."""
     written = {name: column_named(name, frame.columns) for name in (*preparation.sources, *preparation.derived)}
+    needed = {step for name in kinds for step in ancestors_of(name, preparation)}
+    supplied = {
+        name: standard_column(frame[own]) for name in needed & preparation.labels.keys() if (own := written[name])
+    }
+    coded = {name for name in supplied if written[name] in frame.attrs.get(CODES, ()) and _is_number(name, preparation)}
     labelled = {
-        name for name, labels in preparation.labels.items()
-        if (own := written[name]) and is_labelled_already(standard_column(frame[own]), labels)
-    }  # fmt: skip
+        name
+        for name in supplied.keys() - preparation.derived.keys() - coded
+        if holds_new_labels(supplied[name], name, preparation)
+    }
 
     def is_given(name: str) -> bool:
         origins = source_kinds({name: "number"}, preparation)
@@ -66,16 +88,49 @@ def _replayed(
     to_read |= {name: kinds[name] for name in given - made.keys()} | dict.fromkeys(labelled & to_read.keys(), "label")
     current, notes = _read(frame, to_read, preparation, keep_blank)
     originals: dict[str, pd.Series] = {}
+    impossibles: Notes = {}
     columns = Columns(current, originals, preparation, len(frame))
     for name in (name for name in step_order(preparation) if name in made):
         if name in preparation.derived:
-            current[name] = columns.computed(preparation.derived[name])[0]
-            if inherited := [notes[each] for each in inputs_of(name, preparation) if each in notes]:
-                notes[name] = pd.concat(inherited).pipe(lambda found: found[~found.index.duplicated()]).sort_index()
-        if name in preparation.labels and (name in preparation.derived or name not in labelled):
+            current[name], impossible = columns.computed(preparation.derived[name])
+            inherited = [notes[each] for each in inputs_of(name, preparation) if each in notes]
+            if name in kinds and impossible.any() and not is_filled:
+                message = f"'{name}', which is {preparation.derived[name]}, has no possible value."
+                impossibles[name] = pd.Series(message, np.flatnonzero(impossible))
+            if inherited:
+                notes[name] = _first_of(inherited)
+        if name in preparation.labels and not (
+            name in labelled and is_prepared(supplied[name], preparation.labels[name])
+        ):
             originals[name] = current[name]
             current[name] = relabelled(current[name], preparation.labels[name], codes_of(preparation, name))[0]
-    return {name: current[name] for name in kinds}, {name: notes[name] for name in kinds if name in notes}
+    doubts = {}
+    for name in kinds.keys() & preparation.derived.keys() - given:
+        if written[name] and preparation.labels.keys() & set(ancestors_of(name, preparation)[:-1]):
+            own = _read(frame, {name: kinds[name]}, preparation, keep_blank)[0][name]
+            doubts[name] = _disagreements(name, own, current[name])
+    found = {name: [each[name] for each in (notes, impossibles, doubts) if len(each.get(name, ()))] for name in kinds}
+    return {name: current[name] for name in kinds}, {name: _first_of(each) for name, each in found.items() if each}
+
+
+def _is_number(name: str, preparation: Preparation) -> bool:
+    return name in preparation.sources and preparation.sources[name].kind == "number"
+
+
+def _first_of(notes: list[pd.Series]) -> pd.Series:
+    found = pd.concat(notes)
+    return found[~found.index.duplicated()].sort_index()
+
+
+def _disagreements(name: str, supplied: pd.Series, made: pd.Series) -> pd.Series:
+    """Merged labels cannot be told from raw ones, but what was derived from the raw ones gives them away."""
+    if kind_of(supplied) == kind_of(made) == "number":
+        differs = ~np.isclose(supplied.to_numpy(float), made.to_numpy(float), rtol=1e-3)
+    else:
+        one, other = (np.append(values, "")[codes] for codes, values in map(values_of, (supplied, made)))
+        differs = one != other
+    message = f"'{name}' is not what the row's other columns give. Score the rows as they were before any labels."
+    return pd.Series(message, np.flatnonzero(differs & supplied.notna().to_numpy()), dtype=object)
 
 
 def _read(
@@ -83,6 +138,10 @@ def _read(
 ) -> tuple[dict[str, pd.Series], Notes]:
     matched = _matched(list(frame.columns), list(kinds))
     columns = {name: standard_column(frame[written]) for name, written in matched.items()}
+    for name, written in matched.items():
+        labels = frame.attrs.get(CODES, {}).get(written)
+        if labels and kinds[name] == "number" and kind_of(columns[name]) == "label":
+            columns[name] = columns[name].astype("str").replace({label: code for code, label in labels.items()})
     untyped = {
         name: text_cells(column)
         for name, column in columns.items()
@@ -115,9 +174,18 @@ def _as_declared(column: pd.Series, name: str, preparation: Preparation) -> pd.S
     codes = pd.to_numeric(column.astype(object), errors="coerce") if kind_of(column) == "label" else column
     for low, high in style.missing:
         column = column.mask(codes.between(low, high))
-    if not style.value_labels or is_labelled_already(column, style.value_labels):
+    if not style.value_labels or is_prepared(column, style.value_labels) or _holds_file_labels(column, style):
         return column
     return without_missing_codes(relabelled(column, style.value_labels)[0], name, preparation)
+
+
+def _holds_file_labels(column: pd.Series, style: Style) -> bool:
+    labels = style.value_labels
+    return (
+        kind_of(column) == "label"
+        and not column.isin(labels.keys() - labels.values()).any()
+        and column.isin(set(labels.values()) - labels.keys()).any()
+    )
 
 
 def _matched(written: list[str], wanted: list[str]) -> dict[str, str]:
@@ -143,7 +211,7 @@ def _problems(name: str, column: TypedColumn) -> pd.Series:
 def _labels(column: pd.Series, name: str, preparation: Preparation) -> pd.Series:
     style = preparation.styles.get(name)
     no_yes = style.no_yes if style else None
-    if kind_of(column) != "label" and (no_yes or name in preparation.pooled):
+    if kind_of(column) != "label" and (no_yes or name in preparation.pooled or name in preparation.sources):
         column = pd.Series(text_cells(column), dtype="str")
     if no_yes is None and column.dtype != "str":
         return column

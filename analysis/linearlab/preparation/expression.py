@@ -1,7 +1,7 @@
 """The language of derived columns and row conditions: a closed grammar, read into a tree. Nothing is evaluated."""
 
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 
 from linearlab.findings import InputError, unknown
@@ -68,6 +68,22 @@ def parse_expression(text: str, columns: Collection[str]) -> Node:
     if parser.pending:
         raise parser.unexpected()
     return tree
+
+
+def with_literals(text: str, column: str, labels: Mapping[str, str]) -> str:
+    """The expression with new labels in place of the old ones that it compares `column` with."""
+    names = [name for token in _TOKEN.findall(text) if (name := name_in(token))]
+    tests = (node for node in parse_expression(text, names).walk() if node.operator in ("==", "!=", "in"))
+    literals = {
+        side.span: labels[str(side.value)]
+        for node in tests
+        if any(side.operator == "column" and column_named(str(side.value), [column]) for side in node.arguments)
+        for side in node.arguments
+        if side.operator == "text" and side.value in labels
+    }
+    for (start, end), label in sorted(literals.items(), reverse=True):
+        text = text[:start] + "'" + label.replace("'", "''") + "'" + text[end:]
+    return text
 
 
 class _Parser(Tokens):

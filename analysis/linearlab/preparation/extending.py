@@ -122,17 +122,19 @@ def with_derived(
     frame, findings = table.frame.copy(deep=False), []
     frame[name] = column
     if count := int(impossible.sum()):
-        message = (
-            f"'{name}' is missing in {counted(count, 'row')} where it has no possible value, as after a division by "
-            f"zero; first in {table.row_name(int(impossible.argmax()))}."
-        )
-        findings.append(
-            Finding("impossible_values", "warning", message, "To give those rows a value, use if().", (name,))
-        )
+        findings.append(impossible_finding(name, count, table.row_name(int(impossible.argmax()))))
     sources = parse_expression(text, columns).columns
     return table.changed(
         frame, _with_sources(table, sources, derived=table.preparation.derived | {name: text}), findings
     )
+
+
+def impossible_finding(name: str, count: int, first: str = "") -> Finding:
+    message = (
+        f"'{name}' is missing in {counted(count, 'row')} where it has no possible value, as after a division by "
+        f"zero{f'; first in {first}' * bool(first)}."
+    )
+    return Finding("impossible_values", "warning", message, "To give those rows a value, use if().", (name,))
 
 
 def _with_sources(table: Table, names: Collection[str], **steps: object) -> Preparation:
@@ -177,9 +179,16 @@ def ancestors_of(name: str, preparation: Preparation) -> list[str]:
 
 
 def leaks_into(response: str, predictor: str, preparation: Preparation) -> bool:
-    """Whether the predictor is made from the response, or from the one column that the response is made of."""
+    """Whether the predictor is made from the response, or from a column that alone decides the response."""
     if not preparation.derived:
         return False
-    made_of = ancestors_of(response, preparation)
-    origins = [name for name in made_of if name not in preparation.derived]
-    return bool({*ancestors_of(predictor, preparation)} & {*(made_of if len(origins) == 1 else [response])})
+    return any(is_decided_by(response, [name], preparation) for name in ancestors_of(predictor, preparation))
+
+
+def is_decided_by(name: str, columns: Collection[str], preparation: Preparation) -> bool:
+    """Whether a column can be worked out from these."""
+    decided = set(columns)
+    for step in ancestors_of(name, preparation):
+        if step in preparation.derived and (inputs := inputs_of(step, preparation)) and decided.issuperset(inputs):
+            decided.add(step)
+    return name in decided

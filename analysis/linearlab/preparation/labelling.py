@@ -8,8 +8,8 @@ import pandas as pd
 from linearlab.findings import InputError
 from linearlab.preparation.ordering import in_natural_order
 from linearlab.reading.frames import kind_of
-from linearlab.reading.preparation import Preparation, Style
-from linearlab.reading.spelling import labels_among, value_text
+from linearlab.reading.preparation import Preparation, SourceColumn, Style
+from linearlab.reading.spelling import NO, YES, is_affirmative, label_key, labels_among, value_text
 
 MOST_VALUES = 2_000
 
@@ -52,9 +52,30 @@ def is_labelled(preparation: Preparation, column: str) -> bool:
     return column in preparation.labels or bool(preparation.styles.get(column, Style()).value_labels)
 
 
-def is_labelled_already(column: pd.Series, labels: Mapping[str, str]) -> bool:
-    """Whether new rows hold the new labels, as a prepared table does, and not the values that they replace."""
-    new = list(dict.fromkeys(labels.values()))
-    if isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.categories[: len(new)].tolist() == new:
-        return column.dtype.ordered
-    return kind_of(column) == "label" and bool(column.isin(set(new) - set(labels)).any())
+def labelled_event(preparation: Preparation, column: str) -> str | None:
+    """The label that a response's 1 or yes was given, if its 0 or no got another."""
+    labels = preparation.labels.get(column) or preparation.styles.get(column, Style()).value_labels
+    yes, no = ([label for key, label in labels.items() if label_key(key) in words] for words in (YES, NO))
+    is_plain = len(labels) == 2 and len(yes) == len(no) == 1 and yes != no
+    return yes[0] if is_plain and not any(map(is_affirmative, labels.values())) else None
+
+
+def is_prepared(column: pd.Series, labels: Mapping[str, str]) -> bool:
+    """Whether `relabelled` made this very column, so that its labels must not be replaced again."""
+    new, dtype = list(dict.fromkeys(labels.values())), column.dtype
+    return isinstance(dtype, pd.CategoricalDtype) and dtype.ordered and dtype.categories[: len(new)].tolist() == new
+
+
+def holds_new_labels(column: pd.Series, name: str, preparation: Preparation) -> bool:
+    """Whether new rows have a label that no raw value of training is, as a prepared file does."""
+    labels, raw = preparation.labels[name], preparation.sources.get(name, SourceColumn(kind="label")).levels
+    if is_prepared(column, labels):
+        return True
+    if kind_of(column) != "label" or not (is_new := column.isin({*labels.values()} - {*labels, *raw})).any():
+        return False
+    if (is_either := column.isin({label for label in labels.values() if labels.get(label, label) != label})).any():
+        raise InputError(
+            f"'{name}' holds '{column[is_new].iloc[0]}', one of its new labels, so '{column[is_either].iloc[0]}' "
+            "may be a new label or a raw value. Give the column as it was before it was labelled."
+        )
+    return True

@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from linearlab.findings import Finding, InputError, quoted
+from linearlab.preparation.conforming import CODES
 from linearlab.preparation.steps import check_columns, code_text, with_steps, without_codes
 from linearlab.preparation.table import Table
 from linearlab.reading.blocks import CellBlock
@@ -101,7 +102,9 @@ def stream_cells(file: File, **options: Any) -> Generator[pd.DataFrame, None, No
             yield from stream_parquet(content.stream)
             return
         if content.kind in STATISTICAL:
-            yield read_statistical(content.stream, content.kind, preparation)[0]
+            frame, styles, _ = read_statistical(content.stream, content.kind, preparation)
+            frame.attrs = {CODES: {name: style.value_labels for name, style in styles.items() if style.value_labels}}
+            yield frame
             return
         grid = _grid(content, preparation)
         grid = replace(grid, bare_na_is_missing=False) if isinstance(grid, Delimited) else grid

@@ -18,6 +18,7 @@ from linearlab.findings import InputError
 from linearlab.kernel.threads import one_blas_thread
 from linearlab.model.new_data import in_style_of, layout_options
 from linearlab.preparation import Preparation, stream_cells
+from linearlab.preparation.conforming import lasting_attrs
 from linearlab.reading.limits import THREADS
 from linearlab.reading.source import File, source_of
 from linearlab.reading.writing import csv_header, csv_rows
@@ -72,7 +73,7 @@ def batches(
     with ThreadPoolExecutor(_SCORERS) as pool:
         for cells in stream_cells(source, **options):
             # pandas would copy the attributes at every step.
-            state, cells.attrs = cells.attrs, {}
+            state, cells.attrs = cells.attrs, lasting_attrs(cells)
             for start in range(0, len(cells), _MOST_ROWS):
                 part = cells.iloc[start : start + _MOST_ROWS].reset_index(drop=True)
                 waiting.append((pool.submit(score_batch, model, part, keys), state))

@@ -57,11 +57,11 @@ def open_editor(kind: str, key: str | None = None) -> None:
     set_view("preparing", Editing(kind, key, workspace().views.get("preparing", Editing()).turn + 1))
 
 
-def _take(label: str, step: str, editing: Editing, work: Work, notices: list[str] | None = None) -> None:
+def _take(label: str, step: str, after: Editing, work: Work, notices: list[str] | None = None) -> None:
     """In the run that the click starts, so that what is taken is what was just typed and checked."""
     if st.button(label, key="take-step", type="primary"):
         edit(step, lambda now: now.adopting(work), notices or ())
-        open_editor(editing.kind)
+        open_editor(after.kind, after.key)
         st.rerun()
 
 
@@ -81,7 +81,7 @@ def _tried(work: Work, choice: str, key: str) -> Prepared:
 def derived_editor(work: Work, editing: Editing) -> None:
     old = editing.key if editing.key in work.derived else None
     left, right = st.columns([1, 3])
-    name = left.text_input("Name", old or "", placeholder="bmi", **editing.box("name"))
+    name = left.text_input("Name", old or "", placeholder="bmi", disabled=bool(old), **editing.box("name"))
     example = "weight / (height / 100)^2"
     text = right.text_input(
         "Expression", work.derived.get(old or "", ""), placeholder=example, help=_GRAMMAR, **editing.box("text")
@@ -99,6 +99,8 @@ def bands_editor(work: Work, editing: Editing) -> None:
     if how == "cut":
         help = "Each edge starts a band: 20, 30 gives under 20, from 20 to under 30, and 30 or more."
         typed = third.text_input("Edges", placeholder="20, 30, 40", help=help, **editing.box("edges"))
+        if re.search(r"\d,0\d\d", typed):
+            raise InputError("A comma separates two edges. Write 1000, not 1,000.")
         arguments = ", ".join(filter(None, re.split(r"[,;\s]+", typed)))
     else:
         arguments = str(third.number_input("How many", 2, MOST_BANDS, 4, **editing.box("count")))
@@ -114,8 +116,7 @@ def _new_column(work: Work, editing: Editing, old: str | None, name: str, text: 
         raise InputError(f"The table has a column '{name}' already. Give the new one another name.")
     # Edges are learned now, from the rows in use, and then stay as numbers.
     text = Columns.of(table).with_edges(text)
-    steps = [(name, text) if key == old else (key, each) for key, each in work.derived.items()]
-    changed = work.changed(derived=dict(steps) | {name: text})
+    changed = work.changed(derived=work.derived | {name: text})
 
     def preview() -> _Preview:
         found = _tried(changed, "derived", name).table
@@ -126,7 +127,7 @@ def _new_column(work: Work, editing: Editing, old: str | None, name: str, text: 
     column, rows, warnings = remember((table.digest, "preview", old, name, text), preview)
     gaps = f"; {column.missing:.1%} missing" if column.missing else ""
     st.markdown(f"**{literal(name)}**: {literal(describe(column))}{gaps}.")
-    _take(label, f"{'Change' if old else 'Derive'} {name}", editing, changed)
+    _take(label, f"{'Change' if old else 'Derive'} {name}", Editing(editing.kind), changed)
     for warning in warnings:
         st.warning(message(warning), icon=":material/warning:")
     if not column.counts.empty:
@@ -153,7 +154,10 @@ def labels_editor(work: Work, editing: Editing) -> None:
         )
 
     before = remember((table.digest, "values", name), listing)
-    st.caption("Type a label to rename a value, and the same label twice to merge two. Lower numbers come first.")
+    st.caption(
+        "Type a label to rename a value, and the same label twice to merge two. Lower numbers come first. "
+        "A model's reference level is chosen in its own form."
+    )
     config = {
         "Label": st.column_config.TextColumn(required=True),
         "Order": st.column_config.NumberColumn(required=True, format="%g"),
@@ -169,7 +173,10 @@ def labels_editor(work: Work, editing: Editing) -> None:
     labels = dict(zip(typed["Value"], typed["Label"], strict=True))
     labels |= {value: label for value, label in given.items() if value not in labels}
     renamed = dict(zip(before["Label"], typed["Label"].reindex(before.index), strict=True))
-    _take("Apply the labels", f"Labels of {name}", editing, *with_new_labels(work, name, labels, renamed))
+    if typed["Label"].tolist() == before["Label"].tolist() and typed.index.equals(before.index):
+        return _idle("Apply the labels")
+    after = Editing(editing.kind, name)
+    return _take("Apply the labels", f"Labels of {name}", after, *with_new_labels(work, name, labels, renamed))
 
 
 def _with_few_values(frame: pd.DataFrame) -> list[str]:
@@ -194,7 +201,7 @@ def condition_editor(work: Work, editing: Editing) -> None:
 
     said = remember((table.digest, "preview", old, text), preview)
     st.markdown(literal(f"{said.replace('Kept', 'This keeps', 1)} Now there are {counted(len(table.frame), 'row')}."))
-    return _take(label, "Filter the rows", editing, changed)
+    return _take(label, "Filter the rows", Editing(editing.kind), changed)
 
 
 EDITORS: dict[str, tuple[str, Callable[[Work, Editing], None]]] = {

@@ -63,7 +63,7 @@ def _steps(work: Work) -> Iterator[Step]:
         if name in work.derived:
             yield Step("derived", name, f"{name} = {work.derived[name]}")
         if labels := work.labels.get(name):
-            yield Step("labels", name, f"Label {name} as {', '.join(dict.fromkeys(labels.values()))}")
+            yield Step("labels", name, f"Label {name} as {', '.join(_groups(labels))}")
     for name, pooling in work.pooled.items():
         rare = f"with under {counted(pooling, 'row')}" if isinstance(pooling, int) else listed(pooling, 4)
         yield Step("pooled", name, f"Pool the labels of {name} {rare}")
@@ -77,6 +77,12 @@ def _steps(work: Work) -> Iterator[Step]:
         yield Step("display_names", name, f"Call {name} {shown}")
     for name, unit in work.units.items():
         yield Step("units", name, f"{name} is in {unit}")
+
+
+def _groups(labels: dict[str, str]) -> Iterator[str]:
+    for label in dict.fromkeys(labels.values()):
+        values = [value for value in labels if labels[value] == label]
+        yield f"{label} ({', '.join(values)})" if values[1:] else label
 
 
 def _edit(step: Step) -> None:

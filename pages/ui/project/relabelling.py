@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import TypeVar
 
 from linearlab.preparation import Filter
+from linearlab.preparation.expression import with_literals
 from linearlab.reading.spelling import value_text
 from linearlab.spec import Label, SpecFields
 from pages.ui.project.record import Work
@@ -36,11 +37,21 @@ def with_new_labels(
     if isinstance(rare := pooled.get(column), tuple):
         pooled[column] = tuple(dict.fromkeys(str(new(label)) for label in rare))
     is_wider = sum(merged[label] for label in {str(new(label)) for label in named}) > len(named)
+    # An expression finds a raw value under any label, so only the labels that the visitor gave need following.
+    given = {old: label for old, label in renamed.items() if old != label and old not in labels}
+    derived = {name: with_literals(text, column, given) for name, text in work.derived.items()}
+    where = tuple(dict.fromkeys(with_literals(text, column, given) for text in work.where))
+    joined = {old: label for old, label in renamed.items() if old not in labels and merged[label] > 1}
+    is_wider |= any(
+        with_literals(t, column, dict.fromkeys(joined, "")) != t for t in (*work.derived.values(), *work.where)
+    )
     changed = work.changed(
+        derived=derived,
+        where=where,
         labels=work.labels | {column: labels},
         filters=filters,
         pooled=pooled,
         drafts={page: followed(draft) for page, draft in work.drafts.items()},
         pins=tuple(map(followed, work.pins)),
     )
-    return changed, [f"The filter on '{column}' now keeps the whole of each merged label."] * is_wider
+    return changed, [f"A filter or condition on '{column}' now goes by the whole of each merged label."] * is_wider

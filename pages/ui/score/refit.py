@@ -56,6 +56,10 @@ def _prepared_like(model: Model, work: Work, table: Table) -> Work:
     answers = {name: getattr(work.reading, name) or getattr(saved, name) for name in ANSWERS}
     work = work.reading_with(types=saved.types, missing_codes=saved.missing_codes, **answers)
     steps = {step: getattr(saved, step) for step in ("labels", "derived", "where", "display_names", "units")}
+    own = {name: text for name, text in work.derived.items() if name not in (*saved.derived, *saved.sources)}
+    steps["derived"] = saved.derived | own
+    for step in ("labels", "display_names", "units"):
+        steps[step] = steps[step] | {name: value for name, value in getattr(work, step).items() if name in own}
     # Rows left out by number belong to one file, so they stay out only where they are so already.
     dropped = saved.drop_rows if saved.drop_rows == work.drop_rows else ()
     return work.changed(filters=filters, pooled=pooled, drop_rows=dropped, **steps)
