@@ -9,9 +9,10 @@ from pages.ui.data.loading import choose_sheet, choose_table, read_again, readin
 from pages.ui.data.overview import profiles_of, show_correlations, show_overview
 from pages.ui.data.rows import show_rows
 from pages.ui.data.steps import prepare_panel
+from pages.ui.data.table_one import table_one_panel
 from pages.ui.frame import start
 from pages.ui.project.session import kept, project
-from pages.ui.text import literal
+from pages.ui.text import explained_errors, literal
 
 NEXT_STEPS = {
     "regression": ("Predict a number", "trending_up"),
@@ -49,8 +50,8 @@ with st.container(horizontal=True, vertical_alignment="center"):
         if st.button(purpose, icon=f":material/{icon}:"):
             st.switch_page(f"pages/{page}.py")
 
-tabs = ["Columns", "Prepare", "Rows", "Correlations"]
-columns_tab, prepare_tab, rows_tab, correlations_tab = st.tabs(tabs, **kept("data-tab"))
+tabs = ["Columns", "Prepare", "Table 1", "Rows", "Correlations"]
+columns_tab, prepare_tab, table_one_tab, rows_tab, correlations_tab = st.tabs(tabs, **kept("data-tab"))
 if columns_tab.open:
     overview, editor = columns_tab.columns([3, 2], gap="medium")
     with overview:
@@ -60,6 +61,9 @@ if columns_tab.open:
 if prepare_tab.open:
     with prepare_tab:
         prepare_panel()
+if table_one_tab.open:
+    with table_one_tab, explained_errors():
+        table_one_panel(table)
 if rows_tab.open:
     with rows_tab:
         show_rows(table)

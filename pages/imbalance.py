@@ -25,7 +25,7 @@ from pages.ui.workbench.threshold_panel import threshold_panel
 def export(bench: Bench) -> None:
     if bench.fit:
         with explained_errors():
-            export_panel(bench.decided)
+            export_panel("imbalance", bench.decided)
     with st.container(border=True):
         st.markdown("**Held-out rows**")
         offer_downloads(bench.judged)

@@ -1,6 +1,7 @@
 """Fisher's linear discriminant analysis, for two or more classes."""
 
 from contextlib import suppress
+from functools import partial
 
 import streamlit as st
 
@@ -11,17 +12,18 @@ from pages.ui.form.state import restore_form
 from pages.ui.frame import start
 from pages.ui.results import lda_panels
 from pages.ui.results.export_panel import export_panel
+from pages.ui.results.summary import Panel
 from pages.ui.tabs import show_tabs
 from pages.ui.teaching import lda_ideas
 from pages.ui.text import explained_errors, show_findings, show_settings
 
-PANELS = {
+PANELS: dict[str, Panel] = {
     "Summary": lda_panels.summary_panel,
     "Axes and tests": lda_panels.axes_panel,
     "Equal covariances": lda_panels.covariance_panel,
     "Against PCA": lda_panels.pca_panel,
     "How it works": lda_ideas,
-    "Export": export_panel,
+    "Export": partial(export_panel, "lda"),
 }
 
 start("lda", "Linear discriminant analysis")

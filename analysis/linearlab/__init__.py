@@ -7,6 +7,9 @@ from linearlab.findings import Finding, InputError
 
 if TYPE_CHECKING:
     from linearlab.comparison.fits import compare, compare_families, crude_coefficients
+    from linearlab.comparison.side_by_side import side_by_side
+    from linearlab.comparison.subgroups import subgroups
+    from linearlab.description.table_one import describe
     from linearlab.dispatch import choose_threshold, fit
     from linearlab.fitting import Fit
     from linearlab.fitting.checks import Diagnosis
@@ -31,11 +34,14 @@ __all__ = [
     "compare",
     "compare_families",
     "crude_coefficients",
+    "describe",
     "evaluate",
     "fit",
     "load_model",
     "out_of_fold",
     "read_table",
+    "side_by_side",
+    "subgroups",
     "threshold_curve",
 ]
 
@@ -51,11 +57,14 @@ _HOMES = {
     "compare": "comparison.fits",
     "compare_families": "comparison.fits",
     "crude_coefficients": "comparison.fits",
+    "describe": "description.table_one",
     "evaluate": "scoring.evaluation",
     "fit": "dispatch",
     "load_model": "saved",
     "out_of_fold": "validation.held_out",
     "read_table": "preparation",
+    "side_by_side": "comparison.side_by_side",
+    "subgroups": "comparison.subgroups",
     "threshold_curve": "thresholds.curve",
 }
 

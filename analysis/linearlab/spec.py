@@ -80,6 +80,8 @@ class SpecFields(Options):
     reference: dict[str, Label] = {}
     # For the factors that `reference` does not name: the level with the most weight and exposure, not the first.
     largest_reference: bool = False
+    # The predictor that leads the sentences and the forest plot. It changes no estimate.
+    interest: str | None = Field(None, min_length=1)
     priors: dict[Label, float] | Literal["equal"] | None = None
     missing: Literal["drop", "fill"] = "drop"
 

@@ -1,7 +1,11 @@
 """Tables of finished text, set as a journal sets them. Unlike a data grid, they can be selected and copied."""
 
+from html import escape
+
 import pandas as pd
 import streamlit as st
+
+from linearlab.description.table_one import INDENT
 
 _STYLE = """<style>
 .printed {max-height: 46rem; overflow: auto}
@@ -16,5 +20,11 @@ _STYLE = """<style>
 
 
 def show_printed(text: pd.DataFrame) -> None:
-    table = text.reset_index(allow_duplicates=True).to_html(index=False, border=0, escape=True)
+    cells = text.reset_index(allow_duplicates=True).map(_markup).rename(columns=_markup)
+    table = cells.to_html(index=False, border=0, escape=False)
     st.html(f'{_STYLE}<div class="printed">{table}</div>')
+
+
+def _markup(text: object) -> str:
+    """pandas would strip the indent of a level's row."""
+    return escape(str(text), quote=False).replace(INDENT, "&emsp;")

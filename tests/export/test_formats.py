@@ -13,10 +13,10 @@ import pytest
 import linearlab as ll
 from linearlab import export
 from linearlab.export.methods import methods
+from linearlab.export.paper import Paper
 from linearlab.export.report import report
-from linearlab.export.report_tables import report_tables
 from linearlab.export.script import script
-from linearlab.export.typeset import latex, word
+from linearlab.export.typeset import html, latex
 from linearlab.export.workbook import workbook
 
 AWKWARD = ["=1+1", "</script><img src=x>", "50% & $5_{a}\\", 'it\'s """ {{7*7}}', "@SUM(A1)", "[x]"]
@@ -36,7 +36,7 @@ class Page(HTMLParser):
 
 
 def sheets(fit):
-    return openpyxl.load_workbook(io.BytesIO(workbook(fit)))
+    return openpyxl.load_workbook(io.BytesIO(workbook(Paper(fit))))
 
 
 def sheet_frame(sheet):
@@ -45,7 +45,7 @@ def sheet_frame(sheet):
 
 
 def test_every_kind_of_model_has_a_report(any_fit):
-    page = Page(report(any_fit))
+    page = Page(report(Paper(any_fit)))
     assert all(term in page.words for term in any_fit.coefficients.index)
     assert methods(any_fit) in page.words and "Data summary" in page.words
     assert not any({"src", "href"} & attributes.keys() for _, attributes in page.tags)
@@ -80,7 +80,7 @@ def test_the_script_repeats_the_read_options_and_a_frozen_threshold(survey_file,
     }
     fit = ll.fit(ll.read_table(survey_file, **options), "ill ~ x + hits + tries + area", model="logistic")
     fit = ll.choose_threshold(fit, "cost", miss_cost=3, frozen=True)
-    (tmp_path / "repeat.py").write_bytes(script(fit, "survey.csv"))
+    (tmp_path / "repeat.py").write_bytes(script(Paper(fit), "survey.csv"))
     monkeypatch.chdir(survey_file.parent)
     assert runpy.run_path(str(tmp_path / "repeat.py"))["fit"].model.to_json() == fit.model.to_json()
 
@@ -104,15 +104,15 @@ def test_crude_odds_ratios_are_those_of_the_cross_table(survey):
     odds = counts["yes"] / counts["no"]
     table = sheet_frame(sheets(fit)["Crude and adjusted odds ratios"]).set_index("Term")
     assert table["Crude odds ratio"].iloc[1:].tolist() == pytest.approx((odds / odds["city"]).tolist())
-    assert f"{odds['town'] / odds['city']:.3g}" in Page(word(fit)).words
+    assert f"{odds['town'] / odds['city']:.3g}" in Page(html(Paper(fit))).words
 
 
 def test_the_data_summary_counts_repeated_rows(survey):
     fit = ll.fit(survey, "amount ~ z + area", frequency="tries")
     repeated = survey.frame.loc[survey.frame.index.repeat(survey.frame["tries"])]
-    summary = report_tables(fit, None)["data"].numbers
+    summary = export.tables(fit, tables="data")[0].numbers
     expected = repeated["z"].agg(["count", "mean", "std", "median", "min", "max"])
-    assert summary.loc["z"].dropna().tolist() == pytest.approx(expected.tolist())
+    assert summary.loc["z"].dropna()[:6].tolist() == pytest.approx(expected.tolist())
     assert summary.loc["area = town", "Share"] == pytest.approx((repeated["area"] == "town").mean())
 
 
@@ -138,9 +138,9 @@ def awkward():
     return ll.fit(table, "y ~ `=kind` + `<b>x`", model="poisson", reference={"=kind": AWKWARD[3]})
 
 
-@pytest.mark.parametrize("build", [report, word])
+@pytest.mark.parametrize("build", [report, html])
 def test_users_text_stays_text_in_html(awkward, build):
-    page = Page(build(awkward))
+    page = Page(build(Paper(awkward)))
     assert all(label in page.words for label in AWKWARD)
     assert not {"img", "i"} & {tag for tag, _ in page.tags}
     figures = [json.loads(attributes["data-figure"]) for _, attributes in page.tags if "data-figure" in attributes]
@@ -156,7 +156,7 @@ def test_users_text_stays_text_in_spreadsheets(awkward, tmp_path):
 
 
 def test_users_text_stays_text_in_latex(awkward):
-    source = latex(awkward).decode()
+    source = latex(Paper(awkward)).decode()
     assert r"=kind{[}50\% \& \$5\_\{a\}\textbackslash{}{]}" in source and source.isascii()
     for table in source.split(r"\toprule")[1:]:
         rows = [line for line in table.split(r"\bottomrule")[0].splitlines() if line.endswith(r" \\")]
@@ -164,13 +164,13 @@ def test_users_text_stays_text_in_latex(awkward):
 
 
 def test_users_text_stays_a_literal_in_the_script(awkward):
-    tree = ast.parse(script(awkward))
+    tree = ast.parse(script(Paper(awkward)))
     constants = {node.value for node in ast.walk(tree) if isinstance(node, ast.Constant)}
     assert {AWKWARD[3], awkward.table.name, awkward.spec.formula} <= constants
     calls = [ast.unparse(node.func) for node in ast.walk(tree) if isinstance(node, ast.Call)]
-    assert calls == ["ll.read_table", "ll.fit", "print"]
+    assert calls == ["ll.read_table", "ll.fit", "print", "export.tables", "print"]
 
 
 def test_an_unknown_ending_is_refused(awkward, tmp_path):
     with pytest.raises(ll.InputError, match=r"\.xlsx"):
-        export.save_tables(awkward, tmp_path / "tables.docx")
+        export.save_tables(awkward, tmp_path / "tables.odt")

@@ -23,6 +23,7 @@ _SECTIONS = {
     "Model": flags.MODEL,
     "Column roles": flags.ROLES,
     "Threshold": flags.THRESHOLD,
+    "Tables of the report": flags.CONTENTS,
     "Reading the file": flags.LAYOUT | flags.CHOICES,
     "Descent": flags.SOLVER,
 }
@@ -33,8 +34,8 @@ _SECTIONS = {
 @click.argument("formula")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON in place of the readable summary.")
 @click.option("--save", type=_OUTPUT, help="Save the model, for `linearlab score`.")
-@click.option("--report", type=_OUTPUT, help="Write an HTML report that opens offline.")
-@click.option("--tables", type=_OUTPUT, multiple=True, help="Write the tables: .xlsx, .csv, .tex, or .html for Word.")
+@click.option("--report", type=_OUTPUT, help="Write a report: .docx for Word, or .html with charts.")
+@click.option("--tables", type=_OUTPUT, multiple=True, help="Write the tables: .docx, .xlsx, .csv, .tex or .html.")
 @click.option("--script", type=_OUTPUT, help="Write Python that repeats this fit.")
 @click.option("--scheduler", metavar="ADDRESS", help="Fit on this Dask cluster.")
 def fit(
@@ -54,25 +55,40 @@ def fit(
     linearlab fit loans.csv "bad ~ log(income) + age*region" --model logistic
     """
     check_outputs([file, *filter(None, [values["test"]])], [path for path in (save, report, script, *tables) if path])
+    if (contents := flags.given(values, flags.CONTENTS)) and not (report or script or tables):
+        raise InputError("The choice of tables is for a file. Name one, as in --report paper.docx.")
     if report or script or tables:
         from linearlab import export
 
         for path in tables:
             export.table_format(path)
     with _fitted(file, formula, values, scheduler) as result:
+        files = _files(result, contents, file, report, tables, script) if report or script or tables else {}
         if save:
             result.save(save)
-        if report:
-            export.save_report(result, report)
-        if script:
-            export.save_script(result, script, file)
-        for path in tables:
-            export.save_tables(result, path)
+        for path, content in files.items():
+            export.save(path, content)
         checks = _checks(result)
     if as_json:
         say_json(_as_json(result, checks))
     else:
         say("\n\n".join([repr(result), *(fill(remark, WIDTH) for remark in _remarks(result, checks))]))
+
+
+def _files(
+    result: "Fit",
+    contents: dict[str, Any],
+    file: str,
+    report: Path | None,
+    tables: tuple[Path, ...],
+    script: Path | None,
+) -> dict[Path, bytes]:
+    from linearlab import export
+
+    paper = export.paper_of(result, **contents)
+    files = {path: export.table_format(path)(paper) for path in tables}
+    files |= {report: export.report_format(report)(paper)} if report else {}
+    return files | ({script: export.script(paper, file)} if script else {})
 
 
 @contextmanager

@@ -99,6 +99,7 @@ MODEL = _named(
     _flag("method", _Choice(options.Method), "In place of maximum likelihood."),
     _flag("penalty", float, "For ridge and lasso; cross-validated by default."),
     _flag("positive", str, "The event; by default the affirmative or rarer label.", "LABEL"),
+    _flag("interest", str, "The predictor that leads the sentences and the forest plot.", "COLUMN"),
     _by_column("reference", "COLUMN=LEVEL", "A reference level."),
     _switch("--largest-reference", "Each other factor's reference is its largest level."),
     _flag("priors", _priors, "For LDA: equal, or as in yes=0.1,no=0.9.", "SHARES"),
@@ -139,6 +140,14 @@ THRESHOLD = _named(
     _switch("--recalibrate", "Recalibrate the probabilities on held-out rows."),
     _flag("prevalence", float, "The share of positives in production."),
     confidence=_flag("certainty", float, "The confidence of the guarantee; 0.95 by default."),
+)
+CONTENTS = _named(
+    _flag("by", str, "The groups of Table 1.", "COLUMN"),
+    _switch("--group-tests", "Test the differences between those groups."),
+    _flag("means", _words, "The factors that get adjusted means and pairwise contrasts.", "A,B"),
+    _flag("adjust", _Choice(options.Adjustment), "For the pairwise contrasts; tukey by default."),
+    _flag("subgroups", _words, "The columns within whose levels the effect of interest is shown.", "A,B"),
+    tables=_flag("include", _words, "The tables, as in data,coefficients,validation.", "A,B"),
 )
 LAYOUT = _named(
     _flag("encoding", str, "Such as utf-8 or cp1252.", "NAME"),

@@ -117,10 +117,10 @@ def on_shared_rows(fits: Sequence[Fit]) -> Sequence[Fit]:
     table = replace(
         whole.only(shared), digest=whole.digest and hashlib.sha256(whole.digest.encode() + shared.tobytes()).hexdigest()
     )
-    return [fit_spec(table, _with_same_event(fit)) for fit in fits]
+    return [fit_spec(table, with_same_event(fit)) for fit in fits]
 
 
-def _with_same_event(fit: Fit) -> Spec:
+def with_same_event(fit: Fit) -> Spec:
     return fit.spec.changed(positive=fit.problem.response.event) if fit.problem.response.is_binary else fit.spec
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from linearlab.inference.concordance import Ranking
 from linearlab.kernel.rows import Array
 from linearlab.thresholds.curve import ThresholdCurve, threshold_curve
 from linearlab.thresholds.study import Study
@@ -37,7 +38,6 @@ def paired_gains(studies: Mapping[str, Study], area: Area) -> pd.DataFrame:
 def _mean_area(study: Study, area: Area, parts: list, counts: Array) -> tuple[float, Array]:
     """The mean of the parts' areas, weighted by their positives, and each row's influence on it."""
     event, scores, is_counted = study.held.event, study.scores, study.held.counts is not None
-    influence_of = {"average_precision": precision_influence, "roc_auc": roc_influence}[area]
     curves = [
         threshold_curve(event[rows], scores[rows], frequency=counts[rows] if is_counted else None) for rows in parts
     ]
@@ -45,7 +45,10 @@ def _mean_area(study: Study, area: Area, parts: list, counts: Array) -> tuple[fl
     positives, influence = sum(curve.positives for curve in curves), np.zeros(len(event))
     mean = sum(curve.positives * getattr(curve, area) for curve in curves) / positives
     for rows, curve in zip(parts, curves, strict=True):
-        within = curve.positives * influence_of(curve, event[rows], scores[rows])
+        if area == "roc_auc":
+            within = curve.positives * roc_influence(event[rows], scores[rows], counts[rows])
+        else:
+            within = curve.positives * precision_influence(curve, event[rows], scores[rows])
         influence[rows] = (within + event[rows] * (getattr(curve, area) - mean)) / positives
     return mean, influence
 
@@ -61,14 +64,9 @@ def precision_influence(curve: ThresholdCurve, event: Array, scores: Array) -> A
     return np.where(event, own + as_positive, -as_negative) / curve.positives
 
 
-def roc_influence(curve: ThresholdCurve, event: Array, scores: Array) -> Array:
-    """The same for the ROC area. These are DeLong's placement values, centred and divided by their class's size."""
-    influence = np.empty(len(scores))
-    at, above = curve.at(scores[event]), curve.at(np.nextafter(scores[event], np.inf))
-    influence[event] = ((at.specificity + above.specificity) / 2 - curve.roc_auc) / curve.positives
-    caught = curve.events.at_least(scores[~event]) + curve.events.at_least(np.nextafter(scores[~event], np.inf))
-    influence[~event] = (caught / (2 * curve.positives) - curve.roc_auc) / curve.negatives
-    return influence
+def roc_influence(event: Array, scores: Array, counts: Array) -> Array:
+    """The same for the ROC area."""
+    return np.where(event, *Ranking.of(scores).influences(counts * event, counts * ~event))
 
 
 def _standard_error(influence: Array, counts: Array | None, groups: Array | None) -> float:

@@ -6,6 +6,7 @@ import pandas as pd
 
 from linearlab.comparison.paired import paired_gains
 from linearlab.fitting import Fit, fit_problem
+from linearlab.fitting.optimism import Progress
 from linearlab.model.decision import Policy
 from linearlab.model.new_data import NewData
 from linearlab.spec import Spec
@@ -13,7 +14,6 @@ from linearlab.thresholds.calibration import Calibration
 from linearlab.thresholds.choose import scored_apart
 from linearlab.thresholds.curve import ThresholdCurve
 from linearlab.thresholds.study import Study
-from linearlab.validation.refits import Progress
 
 METHODS = {
     None: "None",

@@ -40,7 +40,7 @@ def make_folds(
         return _forward(rows, 1 if frozen else count, time)
     origin: Array | slice = slice(None)
     if groups is None and rows.trials is not None:
-        rows, origin = _single_trials(rows)
+        rows, origin = single_trials(rows)
     if rows.counts.sum() < min(count, 4):
         raise InputError(f"Cross-validation needs at least {min(count, 4)} rows. Add rows.")
     strata, is_of_classes = _strata(rows)
@@ -66,7 +66,7 @@ def can_train(rows: Rows, training: Array) -> bool:
     return all(rows.counts @ (training & (rows.y == label)) >= FEWEST_OF_A_CLASS for label in (0, 1))
 
 
-def _single_trials(rows: Rows) -> tuple[Rows, Array]:
+def single_trials(rows: Rows) -> tuple[Rows, Array]:
     """Each row as its successes and its failures, counted. The likelihood changes only by a constant."""
     shares = np.column_stack([1 - rows.y, rows.y])
     origin, outcome = np.nonzero(shares * rows.weights[:, None])

@@ -138,6 +138,8 @@ def _check_roles(request: Request) -> None:
             raise InputError(f"The {role} column '{column}' holds labels. Choose a column of numbers.")
         if column == response.column:
             raise InputError(f"'{column}' is the response, so it cannot also be the {role}. Choose another column.")
+    if spec.interest and spec.interest not in request.formula.predictors:
+        raise unknown("predictor", spec.interest, request.formula.predictors)
     for column in spec.reference:
         if column in request.numbers and column not in request.factors:
             raise InputError(f"'{column}' is used as a number, so it has no reference level. Write C({column}).")

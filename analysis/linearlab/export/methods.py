@@ -91,6 +91,8 @@ def _terms(fit: Fit) -> Iterator[str]:
     names += [f"the interaction of {name}" for name in interactions]
     if names:
         yield f"The {'terms were' if names[1:] else 'one term was'} {listed(names)}."
+    if fit.spec.interest:
+        yield f"The predictor of interest was {fit.spec.interest}."
     if not (names and encoding.intercept):
         yield "The model had an intercept only." if encoding.intercept else "The model had no intercept."
     is_rate = getattr(fit.estimate.likelihood, "exposure_power", 0)
@@ -162,32 +164,49 @@ def _estimation(fit: Fit) -> Iterator[str]:
         yield f"The redundant {'terms' if aliased[1:] else 'term'} {quoted(aliased)} could not be estimated."
 
 
-def _inference(fit: Fit) -> Iterator[str]:
+def errors_note(fit: Fit) -> str:
+    """A table's footnote."""
+    if fit.covariance.factor is None:
+        return "This method has no valid standard errors."
+    return f"{_errors(fit) or 'Standard errors were classical.'} Intervals and p-values are based on {_basis(fit)}."
+
+
+def _errors(fit: Fit) -> str:
     spec, covariance = fit.spec, fit.covariance
-    if covariance.factor is None:
-        yield "No standard errors or tests are reported, as the usual ones do not hold for this method."
-        return
     if spec.method == "lad":
         source = "a random-weight bootstrap" if covariance.n <= BOOTSTRAP_ROWS else "Powell's sandwich estimator"
-        yield f"Standard errors came from {source}."
-    elif spec.cluster:
-        yield f"Standard errors were clustered by {spec.cluster} ({counted(covariance.clusters or 0, 'cluster')})."
-    elif spec.cov:
-        yield f"Standard errors were heteroscedasticity-consistent ({spec.cov})."
-    elif fit.model.kind.family.has_dispersion and not spec.is_least_squares:
-        yield f"The dispersion, from Pearson's statistic, was {wording.number(covariance.dispersion or 0)}."
-    is_profiled = fit.inference.needs_profile(fit.estimate.contrasts[~fit.estimate.is_aliased])
-    if is_profiled.all():
-        basis = "the profile penalised likelihood"
-    elif covariance.df is None:
-        basis = "Wald statistics"
-    else:
-        basis = f"the t distribution with {counted(covariance.df, 'degree')} of freedom"
-    ratio = wording.ratio_name(fit.model)
+        return f"Standard errors came from {source}."
+    if spec.cluster:
+        return f"Standard errors were clustered by {spec.cluster} ({counted(covariance.clusters or 0, 'cluster')})."
+    if spec.cov:
+        return f"Standard errors were heteroscedasticity-consistent ({spec.cov})."
+    if fit.model.kind.family.has_dispersion and not spec.is_least_squares:
+        return f"The dispersion, from Pearson's statistic, was {wording.number(covariance.dispersion or 0)}."
+    return ""
+
+
+def _profiled(fit: Fit) -> np.ndarray:
+    return fit.inference.needs_profile(fit.estimate.contrasts[~fit.estimate.is_aliased])
+
+
+def _basis(fit: Fit) -> str:
+    if _profiled(fit).all():
+        return "the profile penalised likelihood"
+    df = fit.covariance.df
+    return "Wald statistics" if df is None else f"the t distribution with {counted(df, 'degree')} of freedom"
+
+
+def _inference(fit: Fit) -> Iterator[str]:
+    spec, ratio = fit.spec, wording.ratio_name(fit.model)
+    if fit.covariance.factor is None:
+        yield "No standard errors or tests are reported, as the usual ones do not hold for this method."
+        return
+    yield from filter(None, [_errors(fit)])
     yield (
         f"We report {f'{ratio.lower()}s' if ratio else 'coefficients'} with {spec.confidence * 100:g}% confidence "
-        f"intervals and two-sided p-values, based on {basis}, without adjustment for multiple comparisons."
+        f"intervals and two-sided p-values, based on {_basis(fit)}, without adjustment for multiple comparisons."
     )
+    is_profiled = _profiled(fit)
     if is_profiled.any() and not is_profiled.all():
         yield "Those of the separated terms are from the profile penalised likelihood, with no robust correction."
     if fit.estimate.is_firth and not spec.method and len(fit.problem.encoding.predictors) > 1:

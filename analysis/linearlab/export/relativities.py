@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from linearlab.design.coding import numbers_of
-from linearlab.export.report_tables import estimate_columns
+from linearlab.export.report_table import estimate_columns
 from linearlab.fitting import Fit
 from linearlab.model.record import Coefficient
 from linearlab.presentation.tables import term_table

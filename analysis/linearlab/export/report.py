@@ -8,13 +8,14 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
-from linearlab.export.methods import methods, versions
-from linearlab.export.report_tables import crude_estimates, report_tables
+from linearlab.export.methods import versions
+from linearlab.export.paper import Paper
 from linearlab.export.script import script
 from linearlab.export.typeset import TEMPLATES
 from linearlab.figures.checks import check_charts, fit_chart
 from linearlab.figures.discriminant import confusion_chart, loadings_chart, projection
 from linearlab.figures.estimates import effect_plot, forest, partner, penalty_charts
+from linearlab.figures.publishing import means_chart, subgroup_forest
 from linearlab.figures.thresholds import decision_charts
 from linearlab.findings import InputError
 from linearlab.fitting import Fit
@@ -30,8 +31,9 @@ from linearlab.validation.confusion import held_out_confusion
 _MOST_EFFECT_PLOTS = 6
 
 
-def report(fit: Fit) -> bytes:
-    model, crude = fit.model, crude_estimates(fit)
+def report(paper: Paper) -> bytes:
+    fit, model = paper.fit, paper.fit.model
+    drawn = {name: [t.estimates for t in tables if t.estimates is not None] for name, tables in paper.sections.items()}
     # Whatever needs the rows is left out of the report of a fit on a cluster.
     diagnosis = Diagnosis(fit) if fit.problem.is_in_memory else None
     checks = [(c, check_charts(diagnosis, c.name)) for c in diagnosis.checks.values()] if diagnosis else []
@@ -41,9 +43,11 @@ def report(fit: Fit) -> bytes:
         today=date.today(),
         sentences=sentences(model),
         findings=[f for f in dict.fromkeys([*fit.findings, *fit.table.findings]) if f.code != "event"],
-        report_tables=report_tables(fit, crude),
+        report_tables=paper.sections,
+        means_charts=[means_chart(means) for means in drawn.get("means", [])[::2]],
+        subgroup_charts=[subgroup_forest(model, effects) for effects in drawn.get("subgroups", [])],
         discriminant=_discriminant_charts(fit) if diagnosis else {},
-        forest=None if fit.estimate.discriminant else forest(model, crude),
+        forest=None if fit.estimate.discriminant else forest(model, *drawn.get("crude", [])),
         # With many classes it would repeat an effect plot.
         fit_chart=fit_chart(diagnosis) if diagnosis and not model.equation.is_multiclass else None,
         penalty_charts=penalty_charts(fit),
@@ -53,8 +57,8 @@ def report(fit: Fit) -> bytes:
         held_out=_held_out(fit.decision),
         threshold_charts=decision_charts(fit.decision) if fit.decision else [],
         equation=equation_text(model),
-        methods=methods(fit),
-        script=script(fit, fit.table.name).decode(),
+        methods=paper.methods,
+        script=script(paper, fit.table.name).decode(),
         versions=versions(),
         plotly_js=get_plotlyjs(),
     )
@@ -75,7 +79,7 @@ def _effect_plots(fit: Fit) -> Iterator[go.Figure]:
     """For the predictors with the strongest evidence or, without tests, the largest effects."""
     terms, predictors = term_table(fit.model), fit.problem.encoding.predictors
     strength = terms["statistic"].abs().fillna(terms["size"]).groupby(terms["column"]).max().reindex(predictors)
-    strongest = set(strength.fillna(0).nlargest(_MOST_EFFECT_PLOTS).index)
+    strongest = {fit.spec.interest, *strength.fillna(0).nlargest(_MOST_EFFECT_PLOTS).index}
     for column in predictors:
         if column in strongest:
             yield effect_plot(fit, column, partner(fit, column)).update_layout(height=320)

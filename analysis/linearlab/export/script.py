@@ -1,17 +1,20 @@
-"""A short Python script that repeats a fit. Whatever came from the user stands in it as a literal."""
+"""A short Python script that repeats a fit and its tables. Whatever came from the user stands in it as a literal."""
 
 from collections.abc import Mapping
 from os import PathLike, fspath
 from pathlib import Path
+from textwrap import indent
 
 from linearlab.export.methods import versions
-from linearlab.fitting import Fit
+from linearlab.export.paper import Paper
+from linearlab.export.report_tables import chosen
 
 _WIDTH = 100
 
 
-def script(fit: Fit, data: str | PathLike[str] | None = None) -> bytes:
+def script(paper: Paper, data: str | PathLike[str] | None = None) -> bytes:
     """It reads `data`, or else the file that was fitted."""
+    fit = paper.fit
     source, remark = fit.table.source, "The original file. Change the path if it has moved."
     if data is None and source is None:
         data, remark = "data.parquet", "The fit was not made from one file. Save its data under this name first."
@@ -19,14 +22,21 @@ def script(fit: Fit, data: str | PathLike[str] | None = None) -> bytes:
     lines = [
         f'"""Repeats a fit that was made with Linear Lab {versions()["Linear Lab"]}."""',
         "",
-        *(_in_memory if fit.problem.is_in_memory else _on_dask)(fit, [f"# {remark}", f"FILE = {path!r}", ""]),
+        *(_in_memory if fit.problem.is_in_memory else _on_dask)(paper, [f"# {remark}", f"FILE = {path!r}", ""]),
     ]
     return "\n".join([*lines, ""]).encode()
 
 
-def _in_memory(fit: Fit, naming: list[str]) -> list[str]:
+def _tables(paper: Paper) -> list[str]:
+    options = paper.contents.changed(tables=chosen(paper.fit, paper.contents)).options
+    return ["print(fit)", _call("tables = export.tables", ["fit"], options), 'print(*tables, sep="\\n")']
+
+
+def _in_memory(paper: Paper, naming: list[str]) -> list[str]:
+    fit = paper.fit
     lines = [
         "import linearlab as ll",
+        "from linearlab import export",
         "",
         *naming,
         _call("table = ll.read_table", ["FILE"], fit.table.preparation.options),
@@ -35,14 +45,15 @@ def _in_memory(fit: Fit, naming: list[str]) -> list[str]:
     if fit.decision and fit.decision.policy:
         lines += ["# Change the path of the test file too, if it is elsewhere."] * bool(fit.decision.policy.test)
         lines.append(_call("fit = ll.choose_threshold", ["fit"], fit.decision.policy.options))
-    return [*lines, "print(fit)"]
+    return [*lines, *_tables(paper)]
 
 
-def _on_dask(fit: Fit, naming: list[str]) -> list[str]:
+def _on_dask(paper: Paper, naming: list[str]) -> list[str]:
+    fit = paper.fit
     policy = fit.decision.policy if fit.decision else None
     return [
         "import linearlab as ll",
-        "from linearlab import distributed",
+        "from linearlab import distributed, export",
         *(["from linearlab.model.decision import Policy"] if policy else []),
         "",
         *naming,
@@ -53,7 +64,7 @@ def _on_dask(fit: Fit, naming: list[str]) -> list[str]:
         'if __name__ == "__main__":',
         "    with distributed.cluster():",
         "        fit = distributed.fit_partitioned(FILE, spec, policy, **options)",
-        "    print(fit)",
+        *(indent(line, " " * 8) for line in _tables(paper)),
     ]
 
 

@@ -1,13 +1,13 @@
-"""A fit's tables as CSV, as LaTeX, and as HTML that keeps its rules when it is pasted into Word."""
+"""A fit's tables as CSV, as LaTeX, and as HTML that keeps its rules when it is pasted."""
 
 import re
 from collections.abc import Iterable
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from linearlab.export.methods import methods
-from linearlab.export.report_tables import ReportTable, crude_estimates, report_tables
-from linearlab.fitting import Fit
+from linearlab.description.table_one import INDENT
+from linearlab.export.paper import Paper
+from linearlab.export.report_table import ReportTable
 from linearlab.presentation.tables import published_table
 from linearlab.reading.writing import csv_header, csv_rows, for_excel
 
@@ -31,24 +31,23 @@ _FLOATING_ROWS = 35
 _NO_WIDER = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
 
 
-def csv(fit: Fit) -> bytes:
+def csv(paper: Paper) -> bytes:
     """The coefficients, unrounded."""
-    table = published_table(fit.model).reset_index()
+    table = published_table(paper.fit.model).reset_index()
     return for_excel(csv_header(table.columns) + csv_rows(table))
 
 
-def word(fit: Fit) -> bytes:
-    tables = report_tables(fit, crude_estimates(fit)).values()
-    return TEMPLATES.get_template("word.html").render(report_tables=tables, methods=methods(fit)).encode()
+def html(paper: Paper) -> bytes:
+    return TEMPLATES.get_template("tables.html").render(report_tables=paper.tables, methods=paper.methods).encode()
 
 
-def latex(fit: Fit) -> bytes:
-    tables = map(_latex_table, report_tables(fit, crude_estimates(fit)).values())
+def latex(paper: Paper) -> bytes:
+    tables = map(_latex_table, paper.tables)
     return "\n\n".join([r"% In the preamble: \usepackage{booktabs,graphicx,longtable}", *tables, ""]).encode()
 
 
 def _latex_table(found: ReportTable) -> str:
-    table, alignment = found.text.reset_index(), "l" + "r" * len(found.text.columns)
+    table, alignment = found.text.reset_index(allow_duplicates=True), "l" + "r" * len(found.text.columns)
     caption = r"\caption{" + _escaped(f"{found.title}. {found.note}") + "}"
     head = [r"\toprule", _latex_row(map(_stacked, table.columns)), r"\midrule"]
     body = [*(_latex_row(map(_escaped, row)) for row in table.itertuples(index=False)), r"\bottomrule"]
@@ -70,4 +69,5 @@ def _stacked(heading: str) -> str:
 
 
 def _escaped(text: object) -> str:
-    return re.sub(r"[\s\x00-\x1f\x7f]+", " ", str(text)).strip().translate(_LATEX).replace("--", "-{}-{}")
+    indent = r"\quad " * str(text).startswith(INDENT)
+    return indent + re.sub(r"[\s\x00-\x1f\x7f]+", " ", str(text)).strip().translate(_LATEX).replace("--", "-{}-{}")

@@ -2,15 +2,14 @@
 
 import io
 import math
+import re
 from numbers import Real
 
 import pandas as pd
 import xlsxwriter
 
-from linearlab.export.methods import methods
+from linearlab.export.paper import Paper
 from linearlab.export.relativities import relativities
-from linearlab.export.report_tables import crude_estimates, report_tables
-from linearlab.fitting import Fit
 from linearlab.presentation import wording
 from linearlab.presentation.narrative import sentences
 
@@ -34,27 +33,27 @@ _STYLES: dict[str, dict[str, object]] = {
 }
 
 
-def workbook(fit: Fit) -> bytes:
-    content = io.BytesIO()
+def workbook(paper: Paper) -> bytes:
+    fit, content = paper.fit, io.BytesIO()
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
         styles = {name: book.add_format(style) for name, style in _STYLES.items()}
         if fit.equation.link == "log":
             per = f" It is per unit of {fit.spec.exposure}." if fit.spec.exposure else ""
             _write_table(book, styles, "Relativities", _RELATIVITIES + per, relativities(fit), labels=2)
-        found = report_tables(fit, crude_estimates(fit))
-        for name in sorted(found, key=lambda name: name == "data"):
-            _write_table(book, styles, found[name].title, found[name].note, found[name].numbers)
-        _write_notes(book.add_worksheet("Notes"), styles, fit)
+        for name in sorted(paper.sections, key=lambda name: name == "data"):
+            for table in paper.sections[name]:
+                _write_table(book, styles, table.title, table.note, table.numbers)
+        _write_notes(book.add_worksheet("Notes"), styles, paper)
     return content.getvalue()
 
 
 def _write_table(
     book: xlsxwriter.Workbook, styles: dict, title: str, note: str, table: pd.DataFrame, labels: int = 1
 ) -> None:
-    sheet = book.add_worksheet(title if len(title) <= 31 else title.rsplit(maxsplit=2)[0])
+    sheet = book.add_worksheet(_sheet_name(book, title))
     sheet.write_string(0, 0, title, styles["title"])
     sheet.write_string(1, 0, note, styles["note"])
-    for column, (heading, values) in enumerate(table.reset_index().items()):
+    for column, (heading, values) in enumerate(table.reset_index(allow_duplicates=True).items()):
         is_label = column < labels
         sheet.write_string(_HEADER_ROW, column, heading, styles["first heading" if is_label else "heading"])
         longest = max(map(len, [heading, *(values if is_label else [])]))
@@ -69,21 +68,32 @@ def _write_table(
     sheet.freeze_panes(_HEADER_ROW + 1, labels)
 
 
+def _sheet_name(book: xlsxwriter.Workbook, title: str) -> str:
+    """Excel allows 31 characters, bars some, and tells no names apart by case."""
+    name = re.sub(r"[\[\]:*?/\\'\x00-\x1f]", " ", title if len(title) <= 31 else title.rsplit(maxsplit=2)[0])[
+        :31
+    ].strip()
+    taken = {sheet.name.lower() for sheet in book.worksheets()}
+    return f"{name[:26]} {len(taken) + 1}" if name.lower() in taken else name
+
+
 def _number_style(heading: str, value: float) -> str:
+    heading = heading.rpartition(": ")[2]
     if heading == "Share":
         return "share"
-    if value % 1 == 0 and heading in ("Rows", "df", "Value"):
+    if value % 1 == 0 and heading in ("Rows", "Events", "Missing", "df", "Value"):
         return "whole"
     return "large" if abs(value) >= 100 else "tiny" if 0 < abs(value) < 1e-4 else "figure"
 
 
-def _write_notes(sheet: xlsxwriter.worksheet.Worksheet, styles: dict, fit: Fit) -> None:
+def _write_notes(sheet: xlsxwriter.worksheet.Worksheet, styles: dict, paper: Paper) -> None:
+    fit = paper.fit
     notes = [
         ("Data", fit.table.name),
         ("Formula", fit.spec.formula),
         *(("Result", sentence) for sentence in sentences(fit.model)),
         *(("Warning" if finding.severity == "warning" else "Note", str(finding)) for finding in fit.findings),
-        ("Methods", methods(fit)),
+        ("Methods", paper.methods),
     ]
     sheet.set_column(0, 0, 12)
     sheet.set_column(1, 1, 110)

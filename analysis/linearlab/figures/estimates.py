@@ -20,7 +20,8 @@ _RATIO_TICKS = (10, 0.1, 100, 0.01, 1000, 0.001, 2, 0.5, 5, 0.2, 20, 0.05, 3, 0.
 def forest(model: Model, crude: pd.DataFrame | None = None, most: int = 40) -> go.Figure | None:
     """Each term's estimate and interval, as a ratio where that applies; beside the crude ones, if given.
 
-    A number is shown for a natural step, such as 1,000, so that units do not hide it.
+    A number is shown for a natural step, such as 1,000, so that units do not hide it. The terms of the predictor of
+    interest come first, on a shaded ground.
     """
     terms = term_table(model)
     terms = terms[(terms["column"] != "") & (terms["is_reference"] | np.isfinite(terms["estimate"]))]
@@ -29,15 +30,18 @@ def forest(model: Model, crude: pd.DataFrame | None = None, most: int = 40) -> g
     title = wording.ratio_name(model) or f"Change in {_linear_scale(model)}"
     if terms["conf_low"].notna().any():
         title += f" ({model.spec.confidence * 100:g}% CI)"
+    of_interest = [term for term in model.equation.encoding.terms if model.spec.interest in term.columns]
+    terms = terms.assign(leads=terms["column"].isin([":".join(term.columns) for term in of_interest]))
+    terms = terms.sort_values("leads", ascending=False, kind="stable")
     if len(terms) > most:
-        terms = terms[~terms["is_reference"]]
+        terms = terms[~terms["is_reference"] | terms["leads"]]
     if len(terms) > most:
-        title += f", strongest {most} of {len(terms):,}"
+        title += f", {'of interest and ' * bool(of_interest)}strongest {most} of {len(terms):,}"
         strength = terms["statistic"].abs().fillna(terms["size"]).fillna(0).to_numpy()
-        terms = terms.iloc[np.sort(np.argsort(-strength)[:most])]
+        terms = terms.iloc[np.sort(np.lexsort((-strength, ~terms["leads"]))[:most])]
     is_ratio, steps = wording.ratio_name(model) is not None, terms["step"].to_numpy()
     labels = [
-        _shortened(term) + (f" (per {step:,.15g})" if step != 1 else "")
+        shortened(term) + (f" (per {step:,.15g})" if step != 1 else "")
         for term, step in zip(wording.term_names(model, terms.index), steps, strict=True)
     ]
 
@@ -82,13 +86,16 @@ def forest(model: Model, crude: pd.DataFrame | None = None, most: int = 40) -> g
         hoverinfo="name",
     )
     chart.add_shape(type="line", x0=int(is_ratio), x1=int(is_ratio), y0=0, y1=1, yref="paper", line=theme.GUIDE)
+    if 0 < (leading := terms["leads"].sum()) < len(terms):
+        shade = {"fillcolor": theme.faded(theme.BLUE, 0.08), "line_width": 0, "layer": "below"}
+        chart.add_shape(type="rect", x0=0, x1=1, xref="paper", y0=-0.5, y1=leading - 0.5, **shade)
     chart.update_yaxes(
         tickvals=rows, ticktext=[literal(label) for label in labels], range=[len(rows) - 0.4, -0.6], showgrid=False
     )
-    return chart.update_xaxes(_ratio_axis(min(reached), max(reached)) if is_ratio else {}, showgrid=True)
+    return chart.update_xaxes(ratio_axis(min(reached), max(reached)) if is_ratio else {}, showgrid=True)
 
 
-def _ratio_axis(low: float, high: float) -> dict[str, object]:
+def ratio_axis(low: float, high: float) -> dict[str, object]:
     """A log axis with round ratios as its ticks."""
     span = high - low
     if span < 0.2 or span > 9:
@@ -110,7 +117,7 @@ def _linear_scale(model: Model) -> str:
     )
 
 
-def _shortened(label: str) -> str:
+def shortened(label: str) -> str:
     half = _LABEL_LENGTH // 2
     return label if len(label) <= _LABEL_LENGTH else f"{label[:half]}…{label[1 - half :]}"
 
@@ -162,7 +169,9 @@ def _add_line(chart: go.Figure, part: pd.DataFrame, index: int, name: str) -> No
 
 
 def strongest(model: Model) -> str:
-    """The predictor that moves the prediction most, as far as the coefficients tell."""
+    """The predictor of interest, or else the one that moves the prediction most, as far as the coefficients tell."""
+    if model.spec.interest:
+        return model.spec.interest
     terms, predictors = term_table(model), model.equation.encoding.predictors
     sizes = terms["size"][terms["column"].isin(predictors)].fillna(0).groupby(terms["column"], sort=False).max()
     return sizes.idxmax() if len(sizes) else predictors[0]

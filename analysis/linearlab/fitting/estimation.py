@@ -18,6 +18,11 @@ def estimate(problem: Problem, like: Estimate | None = None) -> Estimate:
     return at_real_prevalence(kind.estimate(rebalanced(problem), like), problem)
 
 
+def start_from(problem: Problem, whole: Estimate | None) -> Estimate | None:
+    """The fit to all rows, if a refit can use it as `like`."""
+    return None if whole is None or problem.spec.rebalance or problem.spec.method or whole.root is None else whole
+
+
 def linear_predictors(found: Estimate, rows: Rows) -> Array:
     """Equations x rows, for any rows of the same table, such as a held-out fold."""
     coefficients = found.beta.reshape(found.likelihood.equations, -1)

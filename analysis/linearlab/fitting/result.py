@@ -12,7 +12,9 @@ from linearlab.findings import Finding, InputError, unknown
 from linearlab.fitting.assembly import equation_of, for_the_mean
 from linearlab.fitting.estimation import estimate
 from linearlab.fitting.fit_findings import remarks
+from linearlab.fitting.optimism import RESAMPLES, Progress, validate
 from linearlab.fitting.traced_descent import descended
+from linearlab.inference import means
 from linearlab.inference.contrasts import Inference, as_frame
 from linearlab.inference.covariance import Covariance, covariance_of
 from linearlab.inference.effect_curve import effect_curve
@@ -20,6 +22,7 @@ from linearlab.inference.effects import marginal_effects
 from linearlab.inference.joint import joint_tests
 from linearlab.inference.residuals import row_table
 from linearlab.inference.results import labelled_results
+from linearlab.inference.standardised import standardised
 from linearlab.inference.statistics import model_statistics
 from linearlab.inference.within_levels import effects_within_levels
 from linearlab.kernel.rows import Rows
@@ -29,6 +32,7 @@ from linearlab.model.equation import Equation
 from linearlab.model.new_data import Data
 from linearlab.model.record import Coefficient
 from linearlab.model.training import summarise
+from linearlab.options import Adjustment
 from linearlab.preparation import Table, as_table
 from linearlab.saved import FORMAT, Model
 from linearlab.solvers.estimate import Estimate
@@ -147,6 +151,22 @@ class Fit:
     def effects_within_levels(self) -> pd.DataFrame:
         """Each effect within each level of a factor that it interacts with, on the link scale."""
         return effects_within_levels(self.inference)
+
+    def marginal_means(self, column: str) -> pd.DataFrame:
+        """The adjusted mean of each level, on the link scale: other factors count equally, and numbers are average."""
+        return means.marginal_means(self.inference, column)
+
+    def pairwise(self, column: str, adjust: Adjustment = "tukey") -> pd.DataFrame:
+        """The differences between those means, with p-values and intervals that allow for how many there are."""
+        return means.pairwise(self.inference, column, adjust)
+
+    def standardised(self) -> pd.DataFrame:
+        """The coefficients per SD of their columns; for an amount with no link, in SDs of the response."""
+        return standardised(self.inference, self.coefficients)
+
+    def validate(self, resamples: int = RESAMPLES, seed: int = 0, progress: Progress | None = None) -> pd.DataFrame:
+        """Discrimination and calibration, apparent and corrected for optimism. `progress` is told the share done."""
+        return validate(self.problem, self.estimate, resamples, seed, progress)
 
     def __repr__(self) -> str:
         return repr(self.model)

@@ -19,13 +19,14 @@ def joint_tests(inference: Inference) -> pd.DataFrame:
     encoding, records = inference.problem.encoding, []
     for number, term in enumerate(encoding.terms):
         if term.variables and (inference.covariance.factor is not None or inference.estimate.has_infinite):
-            relatives = [other for other, candidate in enumerate(encoding.terms) if candidate.contains(term)]
-            records.append((encoding.term_name(term), *_term_test(inference, number, relatives)))
+            records.append((encoding.term_name(term), *term_test(inference, number)))
     return pd.DataFrame(records, columns=["term", *Test._fields]).set_index("term")
 
 
-def _term_test(inference: Inference, term: int, relatives: list[int]) -> Test:
+def term_test(inference: Inference, term: int) -> Test:
     """An infinite estimate has no Wald test, so the likelihood ratio takes over, unless the errors are robust."""
+    terms = inference.problem.encoding.terms
+    relatives = [other for other, candidate in enumerate(terms) if candidate.contains(terms[term])]
     own, ignored = _contrasts(inference, [term]), _contrasts(inference, relatives)
     is_infinite = inference.estimate.has_infinite and inference.is_separated(np.vstack([own, ignored])).any()
     if not (is_infinite and len(own)) or inference.is_robust:

@@ -15,6 +15,7 @@ from linearlab.kernel.block import Block
 from linearlab.kernel.rows import Array, Rows
 from linearlab.kernel.threads import add
 from linearlab.model.equation import Equation
+from linearlab.model.record import COLUMNS
 from linearlab.registry import traits_of
 
 
@@ -80,3 +81,14 @@ def is_determined(equation: Equation, gradients: Array) -> Array:
     by_equation = gradients.reshape(len(gradients), len(equation.coefficients), -1)
     moves = np.abs(by_equation @ equation.undetermined.T).max(axis=(1, 2))
     return moves <= 1e-5 * (np.abs(by_equation) @ np.abs(equation.undetermined.T)).max(axis=(1, 2)) + 1e-9
+
+
+def estimable(inference: Inference, matrix: Array, confidence: float | None = None) -> Array:
+    """The table for weights on the encoding's centred columns; NaN for a row that rests on an aliased column."""
+    null = inference.estimate.columns.null
+    null = null / np.abs(null).max(axis=1, keepdims=True, initial=0)
+    is_known = (np.abs(matrix @ null.T) < 1e-7 * np.abs(matrix).max(axis=1, keepdims=True)).all(axis=1)
+    table = np.full((len(matrix), len(COLUMNS)), np.nan)
+    if is_known.any():
+        table[is_known] = inference.table(as_contrasts(inference, matrix[is_known]), confidence)
+    return table

@@ -1,7 +1,7 @@
 """The contrasts that an interaction hides."""
 
-from collections.abc import Iterator
 from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import pandas as pd
 
 from linearlab.design.problem import Problem
 from linearlab.inference.contrasts import Inference, as_frame
-from linearlab.inference.scenarios import Part, as_contrasts, averaging_weights
+from linearlab.inference.scenarios import Part, averaging_weights, estimable
 from linearlab.kernel.rows import Array, Rows
 
 # The arguments of `Rows.setting`.
@@ -22,24 +22,24 @@ def effects_within_levels(inference: Inference) -> pd.DataFrame:
 
     Other variables that it interacts with are averaged over all the rows. A 0/1 column counts as a factor.
     """
-    problem, estimate, encoding = inference.problem, inference.estimate, inference.problem.encoding
-    pairs = dict.fromkeys((a, b) for term in encoding.terms for a in term.columns for b in term.columns if a != b)
-    found = dict(step for pair in pairs for step in _contrasts(problem, estimate.design.layout.centre, *pair))
-    if not found or estimate.likelihood.equations > 1:
+    terms = inference.problem.encoding.terms
+    pairs = dict.fromkeys((a, b) for term in terms for a in term.columns for b in term.columns if a != b)
+    found = {
+        f"{step} when {group} = {level}": contrast
+        for column, group in pairs
+        for (level, step), contrast in level_contrasts(inference, column, group).items()
+    }
+    if not found or inference.estimate.likelihood.equations > 1:
         return as_frame(np.empty((0, 6)), [])
-    matrix = np.array(list(found.values()))
-    null = estimate.columns.null / np.abs(estimate.columns.null).max(axis=1, keepdims=True, initial=0)
-    is_known = (np.abs(matrix @ null.T) < 1e-7 * np.abs(matrix).max(axis=1, keepdims=True)).all(axis=1)
-    table = np.full((len(matrix), 6), np.nan)
-    if is_known.any():
-        table[is_known] = inference.table(as_contrasts(inference, matrix[is_known]))
-    return as_frame(table, list(found))
+    return as_frame(estimable(inference, np.array(list(found.values()))), list(found))
 
 
-def _contrasts(problem: Problem, centre: Array, column: str, group: str) -> Iterator[tuple[str, Array]]:
-    levels, steps = _levels(problem, group), _steps(problem, column)
-    if not (levels and steps):
-        return
+def level_contrasts(inference: Inference, column: str, group: str | None) -> dict[tuple[object, str], Array]:
+    """By level of `group`, or for all rows, and step of `column`: weights on the encoding's centred columns."""
+    problem, centre = inference.problem, inference.estimate.design.layout.centre
+    levels: dict[object, Setting] = _levels(problem, group) if group else {"": {}}
+    if not (levels and (steps := steps_of(problem, column))):
+        return {}
     part = Part.of(problem.encoding, centre, {column})
     settings = [(within, high, low) for within in levels.values() for high, low in steps.values()]
     changes = partial(_changes, problem.spec.model, part, settings)
@@ -50,7 +50,7 @@ def _contrasts(problem: Problem, centre: Array, column: str, group: str) -> Iter
         sums, count = problem.source.total(changes, _BLOCK_ROWS)
     contrasts = np.zeros((len(settings), len(centre)))
     contrasts[:, part.positions] = sums / count
-    yield from zip([f"{step} when {group} = {level}" for level in levels for step in steps], contrasts, strict=True)
+    return dict(zip(product(levels, steps), contrasts, strict=True))
 
 
 def _changes(
@@ -79,7 +79,7 @@ def _other_values(column: str, rows: Rows) -> int:
     return int(np.count_nonzero((values != 0) & (values != 1) & ~np.isnan(values)))
 
 
-def _steps(problem: Problem, column: str) -> dict[str, tuple[Setting, Setting]]:
+def steps_of(problem: Problem, column: str) -> dict[str, tuple[Setting, Setting]]:
     """Each level against the reference, or one unit more of a number that enters as a straight line."""
     encoding = problem.encoding
     if factor := encoding.factors.get(column):

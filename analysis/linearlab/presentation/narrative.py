@@ -2,21 +2,23 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from linearlab.findings import counted, quoted
+from linearlab.findings import counted, listed, quoted
 from linearlab.model.record import ModelRecord
 from linearlab.presentation import wording
 from linearlab.presentation.tables import term_table
 from linearlab.presentation.wording import number
 
 _MOST_SENTENCES = 3
+_MOST_OF_INTEREST = 4
 
 
 def sentences(model: ModelRecord) -> list[str]:
-    """How well the model fits, then its largest clear effects, then what is unclear."""
+    """How well the model fits, then the effect of interest; or else its largest clear effects, and what is unclear."""
     return [_overview(model), *(_effects(model) if model.kind.has_effects and not model.is_exact else [])]
 
 
@@ -54,12 +56,15 @@ def _effects(model: ModelRecord) -> Iterator[str]:
     has_tests, alpha = terms["p_value"].notna().any(), 1 - model.spec.confidence
     plain = terms[terms["is_plain"].astype(bool) & np.isfinite(terms["estimate"]) & (terms["estimate"] != 0)]
     clear = plain[plain["p_value"] < alpha] if has_tests else plain
-    strongest = clear.sort_values("size", ascending=False).drop_duplicates("column").head(_MOST_SENTENCES)
-    for count, (_, row) in enumerate(strongest.iterrows()):
+    if interest := model.spec.interest:
+        yield from _of_interest(model, terms[terms["column"] == interest], plain, alpha)
+        return
+    strongest = clear.sort_values("size", ascending=False).drop_duplicates("column")
+    for count, (_, row) in enumerate(strongest.head(_MOST_SENTENCES).iterrows()):
         is_adjusted = not count and len(model.equation.encoding.predictors) > 1
-        text = _effect(model, row)
-        text = f"Other things equal, {text}" if is_adjusted else re.sub("^the ", "The ", text)
-        yield text.removesuffix(".") + _stage(model) + "."
+        yield _sentence(model, row, "Other things equal" * is_adjusted)
+    if len(others := strongest["column"].iloc[_MOST_SENTENCES:]):
+        yield f"There are smaller {'clear ' * int(has_tests)}effects of {quoted(others)} too."
     encoding = model.equation.encoding
     bent = [t for t in encoding.terms if len(t.variables) > 1 or any(v.size or v.power > 1 for v in t.variables)]
     if varying := list(dict.fromkeys(column for term in bent for column in term.columns)):
@@ -72,6 +77,29 @@ def _effects(model: ModelRecord) -> Iterator[str]:
         dropped := [c for c, e in terms.groupby("column", sort=False)["estimate"] if not e.any()]
     ):
         yield f"The lasso drops {quoted(dropped)}."
+
+
+def _of_interest(model: ModelRecord, own: pd.DataFrame, plain: pd.DataFrame, alpha: float) -> Iterator[str]:
+    """Clear or not, it is stated. The other predictors are there to adjust it, so they are only named."""
+    interest, shown = str(model.spec.interest), partial(model.preparation.display_name, with_unit=False)
+    others = listed([shown(name) for name in model.equation.encoding.predictors if name != interest], 6)
+    stated = plain[plain["column"] == interest]
+    for count, (_, row) in enumerate(stated.head(_MOST_OF_INTEREST).iterrows()):
+        text = _sentence(model, row, f"Adjusted for {others}" if others and not count else "")
+        yield text + " That could be chance." * bool(row["p_value"] >= alpha)
+    if rest := len(stated) - min(len(stated), _MOST_OF_INTEREST):
+        yield f"The table has {counted(rest, 'more comparison')} for {shown(interest)}."
+    if stated.empty:
+        how = "no single effect in this model, so an effect plot shows it best"
+        if own["is_plain"].any():
+            how = "an estimate of zero" if (own["estimate"] == 0).any() else "no finite estimate"
+        yield f"'{interest}' has {how}." + f" It is adjusted for {others}." * bool(others)
+
+
+def _sentence(model: ModelRecord, row: pd.Series, opening: str) -> str:
+    text = _effect(model, row)
+    text = f"{opening}, {text}" if opening else re.sub("^the ", "The ", text)
+    return text.removesuffix(".") + _stage(model) + "."
 
 
 def _stage(model: ModelRecord) -> str:

@@ -48,6 +48,14 @@ def number(value: float, digits: int = 3) -> str:
     return text.replace("-", "−")
 
 
+def thousandths(value: float) -> str:
+    return f"{round(value, 3) + 0.0:.3f}".replace("-", "−") if abs(value) < 1e3 else number(value)
+
+
+def date_text(days: float) -> str:
+    return str(np.datetime64(int(np.clip(np.floor(days), -1e9, 1e9)), "D"))
+
+
 def statistic(value: float) -> str:
     return f"{value:,.2f}".replace("-", "−") if abs(value) < 1e6 else number(value)
 
@@ -75,6 +83,15 @@ def with_interval(model: ModelRecord, ends: np.ndarray, as_ratio: bool) -> list[
         return [number(value) for value in ends]
     with np.errstate(all="ignore"):
         return ratios(*np.exp(ends))
+
+
+def interval_text(estimate: str, low: str, high: str) -> str:
+    return f"{estimate} ({low} to {high})" if low else estimate
+
+
+def estimate_text(model: ModelRecord, ends: np.ndarray) -> str:
+    """'1.52 (1.10 to 2.09)', as a ratio where that applies."""
+    return interval_text(*with_interval(model, ends, as_ratio=True))
 
 
 def model_title(model: ModelRecord) -> str:

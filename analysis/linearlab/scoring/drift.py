@@ -11,7 +11,7 @@ from scipy.special import chdtrc
 from linearlab.design.coding import factorized, numbers_of, positions_among
 from linearlab.design.encoding import MISSING_LEVEL
 from linearlab.kernel.rows import Array
-from linearlab.presentation.wording import number
+from linearlab.presentation.wording import date_text, number
 from linearlab.saved import Model
 
 FEWEST_ROWS = 30
@@ -130,15 +130,11 @@ def _training_shares(model: Model, column: str) -> pd.Series:
     summary = model.training.numbers[column]
     if summary.is_binary:  # Deciles would miss a value that under a tenth of the rows have.
         return pd.Series([1 - summary.mean, summary.mean, 0.0], ["0", "1", "over 1"])
-    edges = [date_text(edge) if column in encoding.dates else short_number(edge, 4) for edge in summary.edges]
+    edges = [date_text(edge) if column in encoding.dates else _short_number(edge, 4) for edge in summary.edges]
     inner = [f"over {low} to {high}" for low, high in pairwise(edges)]
     return pd.Series(summary.shares, [f"up to {edges[0]}", *inner, f"over {edges[-1]}"] if edges else ["any value"])
 
 
-def short_number(value: float, digits: int = 3) -> str:
+def _short_number(value: float, digits: int = 3) -> str:
     """A value of a column, with no decimals if it is whole."""
     return number(int(value) if abs(value) < 1e12 and value % 1 == 0 else value, digits)
-
-
-def date_text(days: float) -> str:
-    return str(np.datetime64(int(np.clip(np.floor(days), -1e9, 1e9)), "D"))

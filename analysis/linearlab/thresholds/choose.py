@@ -4,13 +4,13 @@ from dataclasses import replace
 from typing import Any
 
 from linearlab.fitting import Fit
+from linearlab.fitting.optimism import Progress
 from linearlab.model.decision import Policy
 from linearlab.model.new_data import Data, NewData
 from linearlab.thresholds.leaks import leak_findings
 from linearlab.thresholds.study import Study
 from linearlab.validation.held_out import HeldOut, held_out
 from linearlab.validation.labelled import on_test_rows
-from linearlab.validation.refits import Progress
 
 
 def choose_threshold(

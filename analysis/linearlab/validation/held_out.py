@@ -15,6 +15,7 @@ from linearlab.design.response import Response
 from linearlab.findings import Finding, InputError, counted, in_code, quoted, unknown
 from linearlab.fitting import Fit, fit_problem
 from linearlab.fitting.estimation import estimate, linear_predictors
+from linearlab.fitting.optimism import Progress
 from linearlab.kernel.rows import Array, Rows
 from linearlab.kernel.threads import one_blas_thread
 from linearlab.model.decision import Policy
@@ -22,7 +23,7 @@ from linearlab.model.new_data import Data
 from linearlab.models import kind_of_model
 from linearlab.preparation import Table, as_table
 from linearlab.spec import Spec
-from linearlab.validation.refits import Progress, held_out_means
+from linearlab.validation.refits import held_out_means
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,7 +134,8 @@ def without_group(table: Table, spec: Spec, group: str | None) -> Spec:
     if group is None or group not in (formula := read_request(table, spec).formula).predictors:
         return spec
     reference = {column: level for column, level in spec.reference.items() if column != group}
-    return spec.changed(formula=str(without(formula, [group])), reference=reference)
+    interest = None if spec.interest == group else spec.interest
+    return spec.changed(formula=str(without(formula, [group])), reference=reference, interest=interest)
 
 
 def folds_of(table: Table, problem: Problem, policy: Policy) -> Folds:

@@ -1,6 +1,5 @@
 """The held-out loop: fits a model to each fold's training rows and scores the rest, in as few passes as it can."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -13,14 +12,13 @@ from linearlab.design.problem import Problem
 from linearlab.findings import InputError
 from linearlab.fitting import Fit
 from linearlab.fitting.assembly import equation_of, for_the_mean
-from linearlab.fitting.estimation import estimate
+from linearlab.fitting.estimation import estimate, start_from
+from linearlab.fitting.optimism import Progress
 from linearlab.kernel.block import Block
 from linearlab.kernel.rows import Array, Rows
 from linearlab.model.equation import Equation
 from linearlab.solvers.estimate import Estimate
 
-# Told the share of the work that is done.
-Progress = Callable[[float], object]
 _MANY_ROWS = 50_000
 
 
@@ -65,8 +63,8 @@ def held_out_means(
 
 def _starts(problem: Problem, folds: Folds, whole: Estimate | None) -> list[Estimate | None]:
     """The whole fit; for many rows of two classes, moved by each fold's first Newton step, all from one pass."""
-    spec, count = problem.spec, int(folds.number.max()) + 1
-    if whole is None or spec.rebalance or spec.method or whole.root is None:
+    count = int(folds.number.max()) + 1
+    if whole is None or not start_from(problem, whole):
         return [None] * len(folds.scored)
     is_large = problem.rows.size >= _MANY_ROWS and folds.rows is problem.rows
     if not (is_large and problem.response.is_binary) or whole.separation:
@@ -76,6 +74,7 @@ def _starts(problem: Problem, folds: Folds, whole: Estimate | None) -> list[Esti
         return (number == np.arange(count)[:, None]) * whole.likelihood.scores(block, whole.beta)
 
     sums = whole.design.total_with(lambda block, number: block.sums(by_fold(block, number)), folds.number)
+    assert whole.root is not None
     weights, inverse = np.bincount(folds.number, problem.rows.weights), whole.root @ whole.root.T
     trained = [np.arange(count) < fold if folds.forward else np.arange(count) != fold for fold in folds.scored]
     steps = [inverse @ (used @ sums) * weights.sum() / (used @ weights) for used in trained]

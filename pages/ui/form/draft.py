@@ -132,6 +132,10 @@ class Form:
                 f"robust errors, {'which this method does not offer' if self.has_errors else no_errors}",
             ),
             "cluster": (not self.has_errors, f"errors clustered by '{draft.cluster}', {no_errors}"),
+            "interest": (
+                draft.interest not in self.formula.predictors,
+                f"the predictor of interest '{draft.interest}', which is not in the model",
+            ),
             "solver": (not self.takes_solver, "the solver, since this method has its own"),
         }
         return {name: reason for name, (is_idle, reason) in reasons.items() if is_idle and getattr(draft, name)}

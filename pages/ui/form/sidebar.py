@@ -76,6 +76,7 @@ def show_form(form: Form, group: str | None = None) -> None:
     _predictors(form, fields)
     height = "content" if len(text) < 200 else 130
     fields.control(st.text_area, "Formula", text, Form.with_formula, help=_FORMULA_HELP, height=height)
+    _interest(form, fields)
     with st.expander("Curves and interactions"):
         _shapes(form, fields)
     references = st.container()
@@ -164,6 +165,14 @@ def _predictors(form: Form, fields: Fields) -> None:
     place = st.container()
     if reasons := [f"{quoted(names, 7)} ({why})" for why, names in left_out.items() if names]:
         place.caption(literal(f"Left out of this proposal: {'; '.join(reasons)}."))
+
+
+def _interest(form: Form, fields: Fields) -> None:
+    predictors = form.formula.predictors
+    if form.draft.interest or (predictors and form.page not in ("lda", "imbalance")):
+        choices = {None: "None"} | {name: name for name in predictors}
+        help = "It leads the sentences and the forest plot, and the other predictors only adjust it."
+        fields.choice("Predictor of interest", form.draft.interest, choices, setting("interest"), help=help)
 
 
 def _shapes(form: Form, fields: Fields) -> None:

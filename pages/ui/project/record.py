@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, FiniteFloat, PositiveInt, StringConstraints, model_validator
 
 from linearlab.model.decision import Policy
-from linearlab.options import Period
+from linearlab.options import Adjustment, Period
 from linearlab.preparation import Filter, Preparation
 from linearlab.reading.preparation import NewLabel
 from linearlab.spec import Label, Record, Spec, SpecFields
@@ -107,6 +107,19 @@ class Workbench(Part):
     marks: dict[str, Marks] = {}
 
 
+class Publishing(Part):
+    """The tables of a paper. With no columns `described`, Table 1 has the usual ones."""
+
+    by: str | None = None
+    described: tuple[str, ...] | None = None
+    frequency: str | None = None
+    group_tests: bool = False
+    adjust: Adjustment = "tukey"
+    subgroups: tuple[str, ...] = ()
+    # The tables that the visitor put into the report or took out of it; adjusted means are under "means of x".
+    included: dict[str, bool] = {}
+
+
 class Work(Part):
     """All that was chosen for one table."""
 
@@ -126,6 +139,7 @@ class Work(Part):
     drafts: dict[Page, Draft] = {}
     pins: tuple[Spec, ...] = Field((), max_length=MOST_PINS)
     workbench: Workbench = Workbench()
+    publishing: Publishing = Publishing()
 
     @model_validator(mode="after")
     def _reading_has_no_filters(self) -> Self:

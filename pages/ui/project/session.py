@@ -96,8 +96,16 @@ def remember(key: tuple[Hashable, ...], compute: Callable[[], T], waiting: str =
 
 def about(fit: Fit, name: Hashable, compute: Callable[[], T], waiting: str = "Working…") -> T:
     """Remember something that is worked out from a fit."""
+    return remember(_key_of(fit, name), compute, waiting)
+
+
+def has_about(fit: Fit, name: Hashable) -> bool:
+    return _key_of(fit, name) in workspace().results
+
+
+def _key_of(fit: Fit, name: Hashable) -> tuple[Hashable, ...]:
     # A frozen model has the Spec of the whole fit, but fewer rows.
-    return remember((fit.table.digest, name, fit.spec, fit.problem.source.size), compute, waiting)
+    return fit.table.digest, name, fit.spec, fit.problem.source.size
 
 
 def kept(name: str, scope: str = "") -> dict[str, Any]:

@@ -4,12 +4,14 @@ import pandas as pd
 import streamlit as st
 
 from linearlab.comparison.fits import are_comparable, compare, compare_families
+from linearlab.export.estimate_tables import of_models
 from linearlab.findings import counted
 from linearlab.fitting import Fit
 from linearlab.presentation import wording
 from linearlab.registry import traits_of
 from pages.ui.project.session import about
-from pages.ui.results.pins import offer_pin, pins_of, refitted, show_pin
+from pages.ui.results.paper import show_report_table
+from pages.ui.results.pins import offer_pin, pins_of, refitted, show_pin, side_models
 from pages.ui.text import explained_errors, literal, show_table
 
 _TIE = 1.005
@@ -38,6 +40,11 @@ def comparison_panel(page: str, fit: Fit) -> None:
     compared |= {} if fit.spec in pins.values() else {"Current": fit}
     with explained_errors():
         _show_comparison(fit, list(compared), list(compared.values()))
+    if len(models := side_models(page, fit)) > 1:
+        st.subheader("Side by side", anchor=False)
+        st.markdown(" · ".join(f"Model {number} is **{name}**" for number, name in enumerate(models, 1)))
+        key = ("side by side", *(each.spec for each in models.values()))
+        show_report_table(about(fit, key, lambda: of_models(list(models.values()))), with_title=False)
     for letter, other in pinned.items():
         left_out = "" if letter in compared else "it has another response, event or weights."
         show_pin(page, letter, other, pins[letter] == fit.spec, left_out)

@@ -1,26 +1,24 @@
 """The Effects and Tests tabs."""
 
-import pandas as pd
 import streamlit as st
 
-from linearlab.comparison.fits import crude_coefficients
+from linearlab.comparison.subgroups import has_subgroups
+from linearlab.export import study_tables
+from linearlab.export.contents import Contents
+from linearlab.export.report_tables import available
 from linearlab.figures.estimates import effect_plot, forest, partner, strongest
+from linearlab.figures.publishing import means_chart, subgroup_forest
 from linearlab.fitting import Fit
-from linearlab.presentation import wording
-from linearlab.presentation.tables import crude_and_adjusted, rounded_table, rounded_tests
-from linearlab.saved import Model
 from pages.ui.charts import show
-from pages.ui.form.draft import page_of
-from pages.ui.printed import show_printed
+from pages.ui.controls import choice, control
 from pages.ui.project.session import about, kept
-from pages.ui.text import literal
+from pages.ui.results.paper import factors_of, publishing, show_report_table, storing, subgroup_columns, tables_of
+from pages.ui.text import explained_errors, literal
+
+_ADJUSTMENTS = {"tukey": "Tukey", "holm": "Holm"}
 
 
-def show_estimates(table: pd.DataFrame, model: Model, as_ratios: bool = True) -> None:
-    show_printed(rounded_table(table, model, as_ratios))
-
-
-def effects_panel(fit: Fit) -> None:
+def effects_panel(page: str, fit: Fit) -> None:
     predictors = fit.problem.encoding.predictors
     if not predictors:
         st.info("Add a predictor to see its effect.")
@@ -30,7 +28,7 @@ def effects_panel(fit: Fit) -> None:
         "Effect of",
         predictors,
         index=predictors.index(strongest(fit.model)),
-        **kept(f"effect-{page_of(fit.spec)}", fit.spec.formula),
+        **kept(f"effect-{page}", fit.spec.formula + (fit.spec.interest or "")),
     )
     others, by = [name for name in predictors if name != column], None
     if others and len(fit.problem.response.classes) <= 2:
@@ -40,7 +38,7 @@ def effects_panel(fit: Fit) -> None:
             others,
             index=others.index(usual) if usual else None,
             placeholder="All rows together",
-            **kept(f"effect-by-{page_of(fit.spec)}-{column}", fit.spec.formula),
+            **kept(f"effect-by-{page}-{column}", fit.spec.formula),
         )
     show(chart := about(fit, ("effect", column, by), lambda: effect_plot(fit, column, by)), "effect")
     band = (
@@ -49,43 +47,68 @@ def effects_panel(fit: Fit) -> None:
     band += " Dotted lines bound one new row." if any(trace.line.dash for trace in chart.data) else ""
     st.caption(f"The average prediction if every row had this {literal(column)} and kept its other values.{band}")
 
-    st.subheader("Average marginal effects")
-    st.caption(
-        f"The average change in {'probability' if 'events' in fit.statistics else 'the prediction'} for one unit more "
-        "of a number, or for a level against its reference. Curves and interactions are taken into account."
+    for table in tables_of(fit, "effects", "Averaging the effects…"):
+        show_report_table(table)
+    folded = {
+        "Adjusted means and pairwise contrasts": (_means, factors_of(fit)),
+        "Subgroups": (_subgroups, has_subgroups(fit)),
+        "Standardised coefficients": (_standardised, True),
+    }
+    for title, (panel, applies) in folded.items():
+        if applies and (place := st.expander(title, **kept(f"effects-{title}"))).open:
+            with place, explained_errors():
+                panel(page, fit)
+
+
+def _means(page: str, fit: Fit) -> None:
+    factors, adjust, (left, right) = factors_of(fit), publishing(page).adjust, st.columns(2)
+    first = factors.index(fit.spec.interest) if fit.spec.interest in factors else 0
+    column = left.selectbox("Means by", factors, first, **kept(f"means-{page}", fit.spec.formula))
+    with right:
+        choice("Adjustment", adjust, _ADJUSTMENTS, storing(page, "Adjustment of contrasts", "adjust"), "adjust")
+    means = about(fit, ("means", column), lambda: study_tables.means(fit, column))
+    left, right = st.columns(2)
+    with left:
+        show(means_chart(means.numbers), "means")
+    with right:
+        show_report_table(means, with_title=False)
+    pairs = about(fit, ("pairs", column, adjust), lambda: study_tables.pairs(fit, column, Contents(adjust=adjust)))
+    show_report_table(pairs, with_title=False)
+
+
+def _subgroups(page: str, fit: Fit) -> None:
+    if not fit.spec.interest:
+        st.markdown("Name a **predictor of interest** in the sidebar, to see its effect in subgroups.")
+        return
+    chosen, usable = list(publishing(page).subgroups), subgroup_columns(fit)
+    label, store = f"Effect of {literal(fit.spec.interest)} within", storing(page, "Subgroups", "subgroups")
+    options, help = (
+        list(dict.fromkeys([*usable, *chosen])),
+        "To use a number, first cut it into bands on the Data page.",
     )
-    show_estimates(
-        about(fit, "marginal effects", fit.marginal_effects, "Averaging the effects…"), fit.model, as_ratios=False
-    )
+    control(st.multiselect, label, chosen, store, "subgroups", options=options, help=help)
+    if idle := [name for name in chosen if name not in usable]:
+        st.caption(literal(f"Not in use with this model: {', '.join(idle)}."))
+    if columns := [name for name in chosen if name in usable]:
+        [table] = tables_of(fit, "subgroups", "Fitting each interaction…", subgroups=columns)
+        show(subgroup_forest(fit.model, table.estimates), "subgroup-forest")
+        show_report_table(table, with_title=False)
+
+
+def _standardised(page: str, fit: Fit) -> None:
+    for table in tables_of(fit, "standardised"):
+        show_report_table(table, with_title=False)
 
 
 def tests_panel(fit: Fit) -> None:
-    model, name = fit.model, (wording.ratio_name(fit.model) or "Estimate").lower()
-    tests = about(fit, "joint tests", fit.joint_tests, "Testing each term…")
-    if tests.empty:
+    names = available(fit, Contents())
+    if "tests" not in names:
         st.info("This fit has no tests. They need a predictor, and a method without a penalty.")
         return
-    st.subheader("Does each term matter?")
-    is_robust = fit.inference.is_robust
-    kind = "penalised likelihood-ratio" if fit.estimate.is_firth and not is_robust else "Wald"
-    aside = " A separated term gets the likelihood ratio." * (fit.estimate.has_infinite and not is_robust)
-    if fit.estimate.separation and is_robust:
-        aside += " A separated level has no robust error, so its term's test is empty unless the others show an effect."
-    st.caption(f"A type II {kind} test of all a term's coefficients at once, given the other terms.{aside}")
-    show_printed(rounded_tests(tests, model))
-
-    if not (within := about(fit, "within levels", fit.effects_within_levels)).empty:
-        st.subheader("Within each level of an interaction")
-        show_estimates(within, model)
-
-    if len(model.equation.encoding.predictors) > 1:
-        st.subheader(f"Crude and adjusted {name}s")
-        st.caption("Crude is each predictor alone, on the same rows. Adjusted is with all the others.")
-        crude = about(fit, "crude", lambda: crude_coefficients(fit), "Fitting each predictor alone…")
-        if figure := forest(model, crude):
-            show(figure, "crude-and-adjusted")
-        show_printed(crude_and_adjusted(model, crude))
-        if not within.empty:
-            st.caption(
-                "In an interaction, a predictor's adjusted figure holds at its partner's reference level or zero."
-            )
+    waits = {"tests": "Testing each term…", "within": "Working…", "crude": "Fitting each predictor alone…"}
+    for name in (name for name in waits if name in names):
+        for table in tables_of(fit, name, waits[name]):
+            st.subheader(literal(table.title), anchor=False)
+            if name == "crude" and (figure := forest(fit.model, table.estimates)):
+                show(figure, "crude-and-adjusted")
+            show_report_table(table, with_title=False)

@@ -38,6 +38,14 @@ def refitted(table: Table, spec: Spec) -> Fit | str:
         return str(error)
 
 
+def side_models(page: str, fit: Fit) -> dict[str, Fit]:
+    """The pins that still fit, by their letters, then the present model if it is not one of them."""
+    pins = pins_of(page)
+    fits = {letter: fit if spec == fit.spec else refitted(fit.table, spec) for letter, spec in pins.items()}
+    current = {} if fit.spec in pins.values() else {"Current": fit}
+    return {letter: each for letter, each in fits.items() if isinstance(each, Fit)} | current
+
+
 def show_pin(page: str, letter: str, pinned: Fit | str, is_current: bool, left_out: str = "") -> None:
     """`left_out` says why a pin that fits is not compared."""
     pins = pins_of(page)

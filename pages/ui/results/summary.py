@@ -10,15 +10,16 @@ from linearlab.figures.checks import fit_chart
 from linearlab.figures.estimates import forest, penalty_charts
 from linearlab.fitting import Fit
 from linearlab.presentation.narrative import sentences
-from linearlab.presentation.tables import equation_text, statistics_table, term_table
+from linearlab.presentation.tables import equation_text
 from pages.ui.charts import show_row
 from pages.ui.data.assumptions import warn_of_missing_codes
-from pages.ui.printed import show_printed
 from pages.ui.project.session import about, kept
 from pages.ui.results.check_panels import checks_panel, diagnosis_of, failed_checks
 from pages.ui.results.comparison_panel import comparison_panel
-from pages.ui.results.effect_panels import effects_panel, show_estimates, tests_panel
+from pages.ui.results.effect_panels import effects_panel, tests_panel
 from pages.ui.results.export_panel import export_panel
+from pages.ui.results.paper import show_report_table, tables_of
+from pages.ui.results.validation_panel import validation_panel
 from pages.ui.tabs import show_tabs
 from pages.ui.text import explained_errors, literal, show_findings, show_settings
 
@@ -36,12 +37,13 @@ def show_results(fit: Fit, page: str, own_panels: Mapping[str, Panel]) -> None:
     verdict = st.container()
     panels: dict[str, Panel] = {
         "Summary": _summary,
-        "Effects": effects_panel,
+        "Effects": partial(effects_panel, page),
         "Tests": tests_panel,
         "Checks": partial(checks_panel, page),
+        "Validation": partial(validation_panel, page),
         "Compare": partial(comparison_panel, page),
         **own_panels,
-        "Export": export_panel,
+        "Export": partial(export_panel, page),
     }
     show_tabs(panels, fit, f"tabs-{page}")
     with verdict:  # Filled last, so that the answer does not wait for the checks.
@@ -61,7 +63,8 @@ def _summary(fit: Fit) -> None:
     places = st.columns(2) if is_paired else [st.container()]
     with places[0]:
         show_row({"forest": estimates})
-    show_estimates(term_table(model), model)
+    for table in tables_of(fit, "coefficients"):
+        show_report_table(table, with_title=False)
     with places[1] if is_paired else st.container():  # Drawn after the estimates, as it needs a pass over the rows.
         show_row({"fit": about(fit, "fit chart", lambda: fit_chart(diagnosis_of(fit)))})
     show_row(dict(zip(("path", "penalty-error"), penalty_charts(fit), strict=False)))
@@ -70,7 +73,8 @@ def _summary(fit: Fit) -> None:
         st.markdown("**Fitted equation**")
         st.code(equation_text(model), language=None, height=320 if len(model.terms) > 12 else "content")
     with right:
-        show_printed(statistics_table(model))
+        for table in tables_of(fit, "statistics"):
+            show_report_table(table, with_title=False)
     show_statsmodels_summary(fit)
 
 

@@ -11,6 +11,7 @@ import streamlit as st
 
 from linearlab.findings import InputError
 from linearlab.fitting import Fit
+from linearlab.fitting.optimism import Progress
 from linearlab.fitting.proposals import additive_formula
 from linearlab.model.decision import CERTIFIABLE_RULES, Policy
 from linearlab.model.new_data import NewData
@@ -20,7 +21,6 @@ from linearlab.thresholds.choose import settled, validated
 from linearlab.thresholds.rules import Choice, percent
 from linearlab.thresholds.study import Study
 from linearlab.validation.held_out import HeldOut, own_scores
-from linearlab.validation.refits import Progress
 from pages.ui.form.draft import Form
 from pages.ui.form.state import fitted, resolved
 from pages.ui.project.record import File, Mark, Marks, OwnScore, Workbench
