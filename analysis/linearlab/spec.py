@@ -150,6 +150,9 @@ class SpecFields(Options):
 class Spec(SpecFields):
     """What to fit."""
 
+    def is_same_model(self, other: "Spec") -> bool:
+        return dict(self) | {"interest": None} == dict(other) | {"interest": None}
+
     @model_validator(mode="after")
     def _options_agree(self) -> Self:
         model, traits, robust = self.model, self.traits, self.cov or self.cluster

@@ -99,7 +99,7 @@ class Dashboard:
 
     def download(self, label, folder):
         with self.page.expect_download(timeout=120_000) as started:
-            self.page.get_by_role("button", name=label).click()
+            self.page.get_by_role("button", name=label).filter(has_text=label).click()
         path = folder / started.value.suggested_filename
         started.value.save_as(path)
         return path

@@ -109,7 +109,13 @@ def test_a_clinical_paper(dashboard, tmp_path, monkeypatch):
     assert "Firth" in report and "Crude odds ratio" in report
     monkeypatch.chdir(tmp_path)
     scripted = runpy.run_path(str(dashboard.download("Python script", tmp_path)))["fit"]
-    direct = ll.fit(trial, "relapse ~ age + arm + sex + site + arm:sex", model="logistic", reference={"arm": "placebo"})
+    direct = ll.fit(
+        trial,
+        "relapse ~ age + arm + sex + site + arm:sex",
+        model="logistic",
+        reference={"arm": "placebo"},
+        largest_reference=True,
+    )
     pd.testing.assert_frame_equal(scripted.coefficients, direct.coefficients)
 
 

@@ -118,7 +118,7 @@ def test_a_mean_over_an_empty_cell_is_not_estimable(survey):
 def test_models_side_by_side_keep_their_own_rows_and_scales(survey):
     first, second = ll.fit(survey, "amount ~ area"), ll.fit(survey, "ill ~ patchy + area", model="logistic")
     table = ll.side_by_side([first, second])
-    assert list(table.loc["Figures"]) == ["Estimate (95% CI)", "Odds ratio (95% CI)"]
+    assert list(table.loc["Shown as"]) == ["Estimate (95% CI)", "Odds ratio (95% CI)"]
     assert list(table.loc["Rows used"]) == ["300", str(survey.frame.patchy.count())]
     assert table.loc["patchy", "Model 1"] == "" and list(table.loc["area[city]"]) == ["reference"] * 2
     assert table.loc["patchy", "Model 2"].startswith(f"{np.exp(second.coefficients.estimate['patchy']):.2f} (")
@@ -144,3 +144,24 @@ def test_whole_clusters_are_resampled():
     copies, formula = frame.reset_index(names="id").iloc[np.arange(600) % 60], "y ~ a + b + c + d + e + f + g + h"
     once, clustered = ll.fit(frame, formula).validate(40), ll.fit(copies, formula, cluster="id").validate(40)
     assert list(clustered.corrected) == pytest.approx(list(once.corrected)) and once.corrected["r_squared"] < 0
+
+
+def test_a_subgroups_footnote_is_of_its_own_refit(survey):
+    frame = survey.frame.assign(
+        arm=survey.frame.index % 2, half=np.where(survey.frame.patchy.isna(), None, survey.frame.z > 5)
+    )
+    fit = ll.fit(frame, "ill ~ arm + x", model="logistic", interest="arm")
+    [table] = export.tables(fit, tables="subgroups", subgroups=["rare", "half"])
+    assert "For 'rare': Estimates are Firth's" in table.note and "penalised likelihood-ratio" in table.note
+    assert f"'half' is missing in {frame.patchy.isna().sum()} rows" in table.note
+
+
+def test_no_option_is_ignored_and_no_model_is_swapped(survey):
+    fit = ll.fit(survey, "ill ~ x + C(day)", model="logistic", method="ridge", penalty=0.1)
+    assert [table.title for table in export.tables(fit, tables="means", means="day")] == ["Adjusted means by day"]
+    with pytest.raises(ll.InputError, match="is for the table 'means'"):
+        export.tables(fit, tables="coefficients", means="day")
+    frozen = ll.choose_threshold(ll.fit(survey, "ill ~ x", model="logistic"), frozen=True)
+    for other in (frozen, fit.model):
+        with pytest.raises(ll.InputError, match="side_by_side"):
+            export.tables(fit, models=[fit, other])

@@ -34,7 +34,7 @@ def test_what_is_chosen_on_the_pages_goes_into_the_word_file(visitor, trial):
     page = visitor.open("logistic", **{"tabs-logistic": "Export"})
     assert {"Validation", "Effect of age in subgroups"} <= set(titles(page))
     page.session_state["tabs-logistic"] = "Export"
-    page.set("Tables to include", ["Table 1 by arm", "Adjusted means by arm"])
+    page.set("Tables to include", ["Data summary by arm", "Adjusted means by arm"])
     page = visitor.open("logistic", **{"tabs-logistic": "Export"})
     assert titles(page) == ["Data summary", "Adjusted means by arm", "Pairwise contrasts of arm"]
 

@@ -143,6 +143,7 @@ THRESHOLD = _named(
 )
 CONTENTS = _named(
     _flag("by", str, "The groups of Table 1.", "COLUMN"),
+    _flag("described", _words, "The columns of Table 1, if not the model's.", "A,B"),
     _switch("--group-tests", "Test the differences between those groups."),
     _flag("means", _words, "The factors that get adjusted means and pairwise contrasts.", "A,B"),
     _flag("adjust", _Choice(options.Adjustment), "For the pairwise contrasts; tukey by default."),

@@ -35,7 +35,7 @@ def side_by_side(fits: Sequence[Fit | Model]) -> pd.DataFrame:
     top = pd.DataFrame({name: found["cell"].reindex(terms.index) for name, found in estimates.items()})
     about = pd.DataFrame({name: _about(model) for name, model in models.items()})
     order = ["Model", "Response", "Options", *(wording.STATISTIC_NAMES[name] for name in _STATISTICS)]
-    table = pd.concat([about.loc[["Figures"]], top.set_axis(terms["name"]), about.reindex(order).dropna(how="all")])
+    table = pd.concat([about.loc[["Shown as"]], top.set_axis(terms["name"]), about.reindex(order).dropna(how="all")])
     return table.fillna("").rename_axis("Term")
 
 
@@ -55,7 +55,7 @@ def _about(model: Model) -> pd.Series:
     figures = wording.ratio_name(model) or ("Estimate" if link == "identity" else f"Estimate, {link} scale")
     has_intervals = model.coefficients["conf_low"].notna().any()
     said = {
-        "Figures": figures + f" ({model.spec.confidence * 100:g}% CI)" * int(has_intervals),
+        "Shown as": figures + f" ({model.spec.confidence * 100:g}% CI)" * int(has_intervals),
         "Model": wording.model_title(model),
         "Response": wording.response_name(model) + (f" = {response.event}" if response.is_binary else ""),
         "Options": "; ".join(wording.settings(model.spec)) or None,

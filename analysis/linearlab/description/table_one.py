@@ -158,12 +158,17 @@ def _amount_line(name: str, variable: Amounts) -> tuple[str, list[str]]:
     decimals = int(max(1 - np.floor(np.log10(spread)), spread < 100)) if 0 < spread < np.inf else 1
     if variable.is_skewed and not (figures[["Median", "Q1", "Q3"]] % 1).any(axis=None):
         decimals = 0
+    comma = "" if figures["Lowest"][0] >= 1800 and figures["Highest"][0] <= 2200 else ","  # These may be years.
 
     def said(value: float) -> str:
         if variable.is_date or not np.isfinite(value):
             return wording.date_text(value) if np.isfinite(value) else wording.number(value) or "–"
         is_plain = abs(value) < 1e12 and not 0 < spread < 1e-11
-        return f"{round(value, decimals) + 0.0:,.{decimals}f}".replace("-", "−") if is_plain else wording.number(value)
+        return (
+            f"{round(value, decimals) + 0.0:{comma}.{decimals}f}".replace("-", "−")
+            if is_plain
+            else wording.number(value)
+        )
 
     kind, form = ("median (IQR)", "{Median} ({Q1} to {Q3})") if variable.is_skewed else ("mean (SD)", "{Mean} ({SD})")
     records = figures.astype(float).to_dict("records")

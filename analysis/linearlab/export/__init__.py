@@ -20,6 +20,7 @@ from linearlab.export.workbook import workbook
 from linearlab.files import replacing
 from linearlab.findings import InputError, quoted
 from linearlab.fitting import Fit
+from linearlab.spec import Spec
 
 __all__ = ["save_report", "save_script", "save_tables", "tables"]
 
@@ -48,13 +49,20 @@ def save_script(fit: Fit, path: str | PathLike[str], data: str | PathLike[str] |
 
 
 def paper_of(fit: Fit, **options: Any) -> Paper:
-    for name in ("tables", "means", "subgroups"):
+    for name in ("tables", "described", "means", "subgroups"):
         options[name] = [options[name]] if isinstance(options.get(name), str) else options.get(name)
     if isinstance(models := options.get("models"), list | tuple):
-        if any(isinstance(other, Fit) and not other.table.frame.equals(fit.table.frame) for other in models):
-            raise InputError("The models of a report are of its own table. For others, use side_by_side().")
-        options["models"] = [other.spec if isinstance(other, Fit) else other for other in models]
+        options["models"] = [other if isinstance(other, dict | Spec) else _spec_beside(fit, other) for other in models]
     return Paper(fit, Contents.of(**options))
+
+
+def _spec_beside(fit: Fit, other: object) -> Spec:
+    """The report and its script fit each other model anew, which has to give that very model."""
+    if isinstance(other, Fit) and other.table.frame.equals(fit.table.frame):
+        is_frozen = bool(other.decision and other.decision.policy and other.decision.policy.frozen)
+        if other.statistics["n"] == fit.statistics["n"] if other.spec.is_same_model(fit.spec) else not is_frozen:
+            return other.spec
+    raise InputError("The models of a report are fits to the whole of its own table. For others, use side_by_side().")
 
 
 def report_format(path: str | PathLike[str]) -> Format:

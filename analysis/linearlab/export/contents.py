@@ -8,8 +8,9 @@ class Contents(Options):
     """With no `tables`, it has the usual ones that apply, and those that another field asks for."""
 
     tables: tuple[str, ...] | None = None
-    # Table 1's groups, and whether they are tested.
+    # Table 1's groups, its columns if not the model's, and whether the groups are tested.
     by: str | None = None
+    described: tuple[str, ...] | None = None
     group_tests: bool = False
     # The factors that get adjusted means.
     means: tuple[str, ...] = ()

@@ -51,7 +51,7 @@ def standardised(fit: Fit, _: Contents) -> ReportTable:
 
 
 def models(fit: Fit, contents: Contents) -> ReportTable:
-    return of_models([fit if spec == fit.spec else fit_spec(fit.table, spec) for spec in contents.models])
+    return of_models([fit if spec.is_same_model(fit.spec) else fit_spec(fit.table, spec) for spec in contents.models])
 
 
 def of_models(fits: list[Fit]) -> ReportTable:
@@ -79,14 +79,14 @@ def term_tests(fit: Fit, _: Contents) -> ReportTable:
     statistic = "Chi-squared" if fit.covariance.df is None else "F"
     numbers = tests.rename(columns={"statistic": statistic, "p_value": "p"}).rename_axis("Term")
     note = f"A type II {test_name(fit)} test of all a term's coefficients at once, given the other terms."
-    if fit.estimate.has_infinite and not is_robust:
-        note += " A separated term gets the likelihood ratio."
     if fit.estimate.separation and is_robust:
         note += " A separated level has no robust error, so its term's test is empty unless the others show an effect."
     return ReportTable("Tests of whole terms", note, numbers, description.rounded_tests(tests, fit.model))
 
 
 def test_name(fit: Fit) -> str:
+    if fit.estimate.has_infinite and not fit.inference.is_robust:
+        return "Wald or, for a separated term, likelihood-ratio"
     if fit.inference.is_robust:
         return "cluster-robust Wald" if fit.spec.cluster else "robust Wald"
     return "penalised likelihood-ratio" if fit.estimate.is_firth else "Wald"
@@ -112,6 +112,7 @@ def statistics(fit: Fit, _: Contents) -> ReportTable:
         label = f"C statistic ({model.spec.confidence * 100:g}% CI)"
         text.loc[label], values[label] = wording.interval_text(*map(wording.thousandths, area)), area[0]
         note = f"The C statistic is the ROC area on the rows that were fitted, with {area_interval(fit)}."
+        note += " It takes no account of the weights." * bool(fit.spec.weights)
     return ReportTable("Model statistics", note, text.assign(Value=text.index.map(values)), text)
 
 

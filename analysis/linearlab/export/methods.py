@@ -32,6 +32,7 @@ _ROLES = {
     "exposure": "The logarithm of {} was the offset.",
     "offset": "{} entered as an offset.",
 }
+_PARTLY_PROFILED = "Those of the separated terms are from the profile penalised likelihood, with no robust correction."
 _SOLVERS = {
     "gd": "gradient descent",
     "sgd": "mini-batch stochastic gradient descent",
@@ -168,7 +169,11 @@ def errors_note(fit: Fit) -> str:
     """A table's footnote."""
     if fit.covariance.factor is None:
         return "This method has no valid standard errors."
-    return f"{_errors(fit) or 'Standard errors were classical.'} Intervals and p-values are based on {_basis(fit)}."
+    errors, is_profiled = _errors(fit) or "Standard errors were classical.", _profiled(fit)
+    if is_profiled.all():
+        return f"Estimates are Firth's. Intervals, z and p are from {_basis(fit)}, not from the standard errors."
+    aside = f" {_PARTLY_PROFILED}" * bool(is_profiled.any())
+    return f"{errors} Intervals and p-values are based on {_basis(fit)}.{aside}"
 
 
 def _errors(fit: Fit) -> str:
@@ -204,11 +209,12 @@ def _inference(fit: Fit) -> Iterator[str]:
     yield from filter(None, [_errors(fit)])
     yield (
         f"We report {f'{ratio.lower()}s' if ratio else 'coefficients'} with {spec.confidence * 100:g}% confidence "
-        f"intervals and two-sided p-values, based on {_basis(fit)}, without adjustment for multiple comparisons."
+        f"intervals and two-sided p-values, based on {_basis(fit)}, without adjustment for multiple comparisons "
+        "unless stated."
     )
     is_profiled = _profiled(fit)
     if is_profiled.any() and not is_profiled.all():
-        yield "Those of the separated terms are from the profile penalised likelihood, with no robust correction."
+        yield _PARTLY_PROFILED
     if fit.estimate.is_firth and not spec.method and len(fit.problem.encoding.predictors) > 1:
         yield "Crude estimates are by maximum likelihood with Wald intervals, unless the predictor separates alone."
 

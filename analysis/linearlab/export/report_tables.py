@@ -8,11 +8,14 @@ from linearlab.export.contents import Contents
 from linearlab.export.report_table import ReportTable
 from linearlab.findings import InputError, quoted, unknown
 from linearlab.fitting import Fit
+from linearlab.inference.means import MOST_COMPARED
 from linearlab.presentation import wording
 from linearlab.presentation.tables import term_table
 
 # Each takes a pass over the rows, and a longer table would not be read.
 _MOST_MARGINAL_EFFECTS = 60
+_OPTION_TABLES = {"by": "data", "described": "data", "means": "means", "subgroups": "subgroups", "models": "models"}
+_OF_PREDICTORS = "a regression on a predictor, with its rows in memory"
 Condition = Callable[[Fit, Contents], object]
 
 
@@ -52,11 +55,12 @@ def _effects_add_something(fit: Fit, _: Contents) -> bool:
 
 
 def _means(fit: Fit, contents: Contents) -> list[ReportTable]:
-    return [
-        table
-        for column in contents.means
-        for table in (study_tables.means(fit, column), study_tables.pairs(fit, column, contents))
-    ]
+    tables = []
+    for column in contents.means:
+        tables.append(means := study_tables.means(fit, column))
+        if len(means.text) <= MOST_COMPARED:
+            tables.append(study_tables.pairs(fit, column, contents))
+    return tables
 
 
 def _never(fit: Fit, _: Contents) -> bool:
@@ -65,7 +69,7 @@ def _never(fit: Fit, _: Contents) -> bool:
 
 # In the order of a paper.
 TABLES = {
-    "data": Entry("Table 1", study_tables.data_summary, _has_rows, needs="the rows in memory"),
+    "data": Entry("Data summary", study_tables.data_summary, _has_rows, needs="the rows in memory"),
     "coefficients": Entry("Coefficients", estimate_tables.coefficients),
     "crude": Entry(
         "Crude and adjusted",
@@ -74,7 +78,7 @@ TABLES = {
         _has_ratios,
         "a regression on two predictors or more",
     ),
-    "standardised": Entry("Standardised", estimate_tables.standardised, _has_effects, _never, "a predictor"),
+    "standardised": Entry("Standardised", estimate_tables.standardised, _has_effects, _never, _OF_PREDICTORS),
     "models": Entry("Models side by side", estimate_tables.models, lambda _, c: c.models, needs="the option models"),
     "within": Entry(
         "Effects within levels",
@@ -84,7 +88,7 @@ TABLES = {
     ),
     "tests": Entry("Tests of terms", estimate_tables.term_tests, _has_tests, needs="a predictor, and no penalty"),
     "effects": Entry(
-        "Marginal effects", estimate_tables.marginal_effects, _has_effects, _effects_add_something, "a predictor"
+        "Marginal effects", estimate_tables.marginal_effects, _has_effects, _effects_add_something, _OF_PREDICTORS
     ),
     "means": Entry("Adjusted means", _means, lambda _, c: c.means, needs="the option means"),
     "subgroups": Entry("Subgroups", study_tables.of_subgroups, lambda _, c: c.subgroups, needs="the option subgroups"),
@@ -100,15 +104,19 @@ def available(fit: Fit, contents: Contents) -> list[str]:
 def chosen(fit: Fit, contents: Contents) -> list[str]:
     """The names of the report's tables."""
     names = available(fit, contents)
-    if contents.tables is None:
-        return [name for name in names if TABLES[name].is_usual(fit, contents)]
-    for name in contents.tables:
+    asked = {option: name for option, name in _OPTION_TABLES.items() if getattr(contents, option)}
+    for name in [*(contents.tables or ()), *asked.values()]:
         if name not in TABLES:
             raise unknown("table", name, TABLES)
         if name not in names:
             raise InputError(
                 f"The table '{name}' needs {TABLES[name].needs}. This fit has {quoted(names, len(names))}."
             )
+    if contents.tables is None:
+        return [name for name in names if TABLES[name].is_usual(fit, contents)]
+    for option, name in asked.items():
+        if name not in contents.tables:
+            raise InputError(f"The option {option} is for the table '{name}'. Include that table, or leave it out.")
     return [name for name in names if name in contents.tables]
 
 
@@ -118,4 +126,10 @@ def built(fit: Fit, contents: Contents, name: str) -> list[ReportTable]:
 
 
 def report_tables(fit: Fit, contents: Contents) -> dict[str, list[ReportTable]]:
-    return {name: built(fit, contents, name) for name in chosen(fit, contents)}
+    found = {}
+    for name in chosen(fit, contents):
+        try:
+            found[name] = built(fit, contents, name)
+        except InputError as error:
+            raise InputError(f"The table '{TABLES[name].label}' cannot be made. {error} Or leave it out.") from None
+    return found

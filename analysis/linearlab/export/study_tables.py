@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from linearlab.comparison.subgroups import EVERYONE, subgroups
+from linearlab.comparison.subgroups import EVERYONE, differences, effects_of, subgroup_fits
 from linearlab.description.table_one import INDENT, TableOne
 from linearlab.export.contents import Contents
 from linearlab.export.estimate_tables import area_interval, test_name
@@ -14,10 +14,12 @@ from linearlab.export.report_table import ReportTable, estimate_columns, joined
 from linearlab.findings import counted, listed
 from linearlab.fitting import Fit
 from linearlab.fitting.optimism import RESAMPLES, Progress
+from linearlab.inference.means import MOST_COMPARED
 from linearlab.presentation import tables as description
 from linearlab.presentation import wording
 
 _SUBGROUP_COUNTS = {"events": "Events", "n": "Rows", "p_interaction": "p for interaction"}
+_FEW_CLUSTERS = 20
 _MEASURES = {
     "roc_auc": "C statistic",
     "accuracy": "Accuracy",
@@ -37,12 +39,13 @@ def of_table_one(found: TableOne, rows: str = "") -> ReportTable:
 def data_summary(fit: Fit, contents: Contents) -> ReportTable:
     problem, spec = fit.problem, fit.spec
     columns = [problem.response.column, *filter(None, [spec.trials, spec.exposure]), *problem.encoding.predictors]
+    columns = columns if contents.described is None else list(contents.described)
     frame = fit.table.frame.iloc[problem.positions].reset_index(drop=True)
     # A frozen fit has only part of each row's count.
     frame[counts := "\0counts"] = problem.rows.counts
     factors = [*problem.encoding.factors, *[problem.response.column] * bool(problem.response.classes)]
     found = TableOne.of(replace(fit.table, frame=frame), contents.by, columns, contents.group_tests, counts, factors)
-    return of_table_one(found, "The rows used in the fit.")
+    return of_table_one(found, f"The rows used in the fit{', without their weights' * bool(spec.weights)}.")
 
 
 def means(fit: Fit, column: str) -> ReportTable:
@@ -62,8 +65,10 @@ def means(fit: Fit, column: str) -> ReportTable:
     rows = [(mean or "not estimable", f"{low} to {high}" if low else "") for mean, low, high in cells]
     text = pd.DataFrame(rows, index, [heading, f"{level} CI"])
     note = joined(
-        "Estimated marginal means: the levels of other factors and of two-valued columns count equally, and other "
-        "numbers are at their means.",
+        "Estimated marginal means, which can be far from the observed ones: the levels of other factors and of "
+        "two-valued columns count equally, however rare, and other numbers are at their means.",
+        f"There are too many levels to compare every pair; the limit is {MOST_COMPARED}."
+        * (len(table) > MOST_COMPARED),
         f"They are averaged on the {link} scale, and transformed back." * (link != "identity"),
         "An effect plot instead averages the predictions over the rows as they are.",
         errors_note(fit),
@@ -91,7 +96,8 @@ def pairs(fit: Fit, column: str, contents: Contents) -> ReportTable:
 
 
 def of_subgroups(fit: Fit, contents: Contents) -> ReportTable:
-    model, table = fit.model, subgroups(fit, contents.subgroups)
+    refits = subgroup_fits(fit, contents.subgroups, fit.spec.interest)
+    model, table = fit.model, effects_of(fit, refits, str(fit.spec.interest))
     shown, ratio = model.preparation.display_name, wording.ratio_name(model)
     terms = table.index.unique("term")
     names = dict(zip(terms, wording.term_names(model, terms), strict=True))
@@ -100,7 +106,7 @@ def of_subgroups(fit: Fit, contents: Contents) -> ReportTable:
         if at:
             rows.append((shown(str(column)), {"p for interaction": wording.p_value(part["p_interaction"].iloc[0])}))
         for (_, level, term), row in part.iterrows():
-            label = (level if at else EVERYONE) + f", {names[term]}" * (len(terms) > 1)
+            label = (level if at else "All rows") + f", {names[term]}" * (len(terms) > 1)
             counts = {_SUBGROUP_COUNTS[name]: f"{row[name]:,.0f}" for name in ("events", "n") if name in row}
             ends = row[["estimate", "conf_low", "conf_high"]].to_numpy(float)
             cell = wording.estimate_text(model, ends) or "not estimable"
@@ -115,13 +121,24 @@ def of_subgroups(fit: Fit, contents: Contents) -> ReportTable:
     interest = shown(str(fit.spec.interest), with_unit=False)
     how = f"the model with that column and its interaction with {interest} added"
     note = joined(
-        f"The effect of {listed(names.values())}. Each column's subgroups come from {how}, and the interaction has a "
-        f"{test_name(fit)} test. Nothing is adjusted for the number of subgroups.",
-        errors_note(fit),
+        f"The effect of {listed(names.values())}. Each column's subgroups come from {how}. Nothing is adjusted for "
+        "the number of subgroups.",
+        *(finding.message for column, refit in refits.items() for finding in differences(fit, column, refit)),
+        *_inference_notes({"all rows": fit} | {f"'{column}'": refit for column, refit in refits.items()}),
     )
     columns = listed([shown(name, with_unit=False) for name in contents.subgroups])
     method = f"Subgroup effects were estimated for {columns}, each from {how}."
     return ReportTable(f"Effect of {interest} in subgroups", note, numbers.rename_axis("Subgroup"), text, table, method)
+
+
+def _inference_notes(fits: dict[str, Fit]) -> list[str]:
+    """Each refit can have other degrees of freedom, or need Firth's method."""
+    owners: dict[str, list[str]] = {}
+    for name, fit in fits.items():
+        owners.setdefault(errors_note(fit), []).append(name)
+    notes = [f"For {listed(names)}: {note}" if len(owners) > 1 else note for note, names in owners.items()]
+    tests = dict.fromkeys(test_name(fit) for fit in list(fits.values())[1:])
+    return [*notes, f"Each interaction has a {' test, or under separation a '.join(sorted(tests, key=len))} test."]
 
 
 def validation(fit: Fit, _: Contents, progress: Progress | None = None) -> ReportTable:
@@ -143,6 +160,9 @@ def validation(fit: Fit, _: Contents, progress: Progress | None = None) -> Repor
         f"Apparent figures are on the rows that were fitted. Optimism is from {how}.",
         f"Another {RESAMPLES - used} could not be fitted." * (used < RESAMPLES),
         f"The C statistic has {area_interval(fit)} ({level})." * ("roc_auc" in table.index),
+        "It takes no account of the weights; the other measures do."
+        * bool(fit.spec.weights and "roc_auc" in table.index),
+        "So few clusters make these figures unreliable." * ((fit.covariance.clusters or _FEW_CLUSTERS) < _FEW_CLUSTERS),
         f"All are of {fit.problem.response.column} itself, not of its logarithm." * fit.problem.response.log,
         "The probabilities are those before any adjustment." * bool(fit.decision and fit.decision.is_adjusted),
         "Choices made by looking at the results, such as of predictors, are not corrected for.",

@@ -7,12 +7,14 @@ import streamlit as st
 from linearlab.description.table_one import TableOne, usual_columns
 from linearlab.export.study_tables import of_table_one
 from linearlab.export.word import word_of_table
+from linearlab.findings import quoted
 from linearlab.preparation import Table
 from pages.ui.browser import download_button
 from pages.ui.controls import choice, control
 from pages.ui.form.lookups import number_columns
 from pages.ui.project.session import remember
 from pages.ui.results.paper import choose, group_columns, publishing, show_report_table, storing
+from pages.ui.text import literal
 
 _MOST_UNASKED = 40
 
@@ -37,8 +39,11 @@ def table_one_panel(table: Table) -> None:
             tests = storing("data", "Tests of Table 1", "group_tests")
             control(st.toggle, "Tests", chosen.group_tests, tests, "table-one-tests")
         place = st.container(width="content")
-    shown = [name for name in columns if name != chosen.frequency]
-    arguments = (chosen.by, tuple(shown), chosen.group_tests and bool(chosen.by), chosen.frequency)
+    by, frequency = chosen.by if chosen.by in groups else None, chosen.frequency if chosen.frequency in counts else None
+    if idle := [*{chosen.by, chosen.frequency} - {by, frequency, None}, *(c for c in columns if c not in table.frame)]:
+        st.warning(literal(f"Not in use, as this table has no such column that suits: {quoted(idle)}."))
+    shown = [name for name in columns if name != frequency and name in table.frame]
+    arguments = (by, tuple(shown), chosen.group_tests and bool(by), frequency)
     found = remember((table.digest, "table one", arguments), lambda: of_table_one(TableOne.of(table, *arguments)))
     with place:
         download_button("Word", partial(word_of_table, found), "table-1.docx")

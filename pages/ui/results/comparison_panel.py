@@ -33,11 +33,13 @@ _FORMATS = {"AIC": "{:,.1f}", "Rows": "{:,}"}
 def comparison_panel(page: str, fit: Fit) -> None:
     offer_pin(page, fit.spec)
     pins = pins_of(page)
-    pinned = {letter: fit if spec == fit.spec else refitted(fit.table, spec) for letter, spec in pins.items()}
+    pinned = {
+        letter: fit if spec.is_same_model(fit.spec) else refitted(fit.table, spec) for letter, spec in pins.items()
+    }
     compared = {
         letter: other for letter, other in pinned.items() if isinstance(other, Fit) and are_comparable(fit, other)
     }
-    compared |= {} if fit.spec in pins.values() else {"Current": fit}
+    compared |= {} if any(map(fit.spec.is_same_model, pins.values())) else {"Current": fit}
     with explained_errors():
         _show_comparison(fit, list(compared), list(compared.values()))
     if len(models := side_models(page, fit)) > 1:
@@ -47,7 +49,7 @@ def comparison_panel(page: str, fit: Fit) -> None:
         show_report_table(about(fit, key, lambda: of_models(list(models.values()))), with_title=False)
     for letter, other in pinned.items():
         left_out = "" if letter in compared else "it has another response, event or weights."
-        show_pin(page, letter, other, pins[letter] == fit.spec, left_out)
+        show_pin(page, letter, other, pins[letter].is_same_model(fit.spec), left_out)
 
 
 def _show_comparison(fit: Fit, names: list[str], fits: list[Fit]) -> None:

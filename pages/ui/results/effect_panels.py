@@ -2,13 +2,14 @@
 
 import streamlit as st
 
-from linearlab.comparison.subgroups import has_subgroups
+from linearlab.comparison.subgroups import why_no_subgroups
 from linearlab.export import study_tables
 from linearlab.export.contents import Contents
 from linearlab.export.report_tables import available
 from linearlab.figures.estimates import effect_plot, forest, partner, strongest
 from linearlab.figures.publishing import means_chart, subgroup_forest
 from linearlab.fitting import Fit
+from linearlab.inference.means import MOST_COMPARED
 from pages.ui.charts import show
 from pages.ui.controls import choice, control
 from pages.ui.project.session import about, kept
@@ -51,7 +52,7 @@ def effects_panel(page: str, fit: Fit) -> None:
         show_report_table(table)
     folded = {
         "Adjusted means and pairwise contrasts": (_means, factors_of(fit)),
-        "Subgroups": (_subgroups, has_subgroups(fit)),
+        "Subgroups": (_subgroups, fit.covariance.factor is not None and not fit.equation.is_multiclass),
         "Standardised coefficients": (_standardised, True),
     }
     for title, (panel, applies) in folded.items():
@@ -67,11 +68,14 @@ def _means(page: str, fit: Fit) -> None:
     with right:
         choice("Adjustment", adjust, _ADJUSTMENTS, storing(page, "Adjustment of contrasts", "adjust"), "adjust")
     means = about(fit, ("means", column), lambda: study_tables.means(fit, column))
+    st.markdown("What each level would average if the other factors were evenly split, and the numbers typical.")
     left, right = st.columns(2)
     with left:
         show(means_chart(means.numbers), "means")
     with right:
         show_report_table(means, with_title=False)
+    if len(means.text) > MOST_COMPARED:
+        return
     pairs = about(fit, ("pairs", column, adjust), lambda: study_tables.pairs(fit, column, Contents(adjust=adjust)))
     show_report_table(pairs, with_title=False)
 
@@ -79,6 +83,9 @@ def _means(page: str, fit: Fit) -> None:
 def _subgroups(page: str, fit: Fit) -> None:
     if not fit.spec.interest:
         st.markdown("Name a **predictor of interest** in the sidebar, to see its effect in subgroups.")
+        return
+    if reason := why_no_subgroups(fit, fit.spec.interest):
+        st.markdown(literal(reason))
         return
     chosen, usable = list(publishing(page).subgroups), subgroup_columns(fit)
     label, store = f"Effect of {literal(fit.spec.interest)} within", storing(page, "Subgroups", "subgroups")

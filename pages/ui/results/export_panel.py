@@ -26,29 +26,36 @@ from pages.ui.text import literal
 
 
 def _choose_tables(page: str, fit: Fit) -> Contents:
-    wanted, models = publishing(page), [each.spec for each in side_models(page, fit).values()]
+    wanted, fits = publishing(page), list(side_models(page, fit).values())
+    described = [name for name in wanted.described or () if name in fit.table.frame]
     by = wanted.by if wanted.by in group_columns(fit.table) else None
     contents = Contents.of(
         by=by,
+        described=described or None,
         group_tests=wanted.group_tests and bool(by),
         adjust=wanted.adjust,
         subgroups=[name for name in wanted.subgroups if name in subgroup_columns(fit)],
-        models=models if models[1:] else None,
+        models=[each.spec for each in fits] if fits[1:] else None,
     )
     means = {f"means of {name}": name for name in factors_of(fit)}
     labels = {name: TABLES[name].label + f" by {by}" * bool(by and name == "data") for name in available(fit, contents)}
     labels |= {key: f"Adjusted means by {name}" for key, name in means.items()}
-    usual = chosen(fit, contents)
+    has_other_response = any(each.problem.response.column != fit.problem.response.column for each in fits)
+    usual = [name for name in chosen(fit, contents) if not (name == "models" and has_other_response)]
     names = [name for name in labels if wanted.included.get(name, name in usual)]
     store = partial(_include, page, labels, names)
-    help = "They go into every file below. Table 1 is grouped on the Data page, and subgroups are chosen under Effects."
+    help = "They go into every file below. Subgroups are chosen under Effects."
     shown = [labels[name] for name in names]
     control(st.multiselect, "Tables to include", shown, store, "included", options=list(labels.values()), help=help)
+    if "data" in names:
+        columns = "the columns" if described else "the model's columns, in any groups"
+        st.caption(f"The data summary is Table 1 for the rows that were fitted: {columns} chosen on the Data page.")
     factors = [name for key, name in means.items() if key in names]
     return contents.changed(
         tables=[name for name in names if name in TABLES] + ["means"] * bool(factors),
         means=factors,
         **{name: None for name in ("subgroups", "models") if name not in names},
+        **dict.fromkeys(() if "data" in names else ("by", "described", "group_tests")),
     )
 
 

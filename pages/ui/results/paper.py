@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from linearlab.comparison.subgroups import MOST_SUBGROUPS, has_subgroups
+from linearlab.comparison.subgroups import MOST_SUBGROUPS, level_count, why_no_subgroups
 from linearlab.description.variables import MOST_LEVELS
 from linearlab.export.contents import Contents
 from linearlab.export.report_table import ReportTable
@@ -42,10 +42,11 @@ def group_columns(table: Table, most: int = MOST_LEVELS) -> list[str]:
 
 
 def subgroup_columns(fit: Fit) -> list[str]:
-    if not (fit.spec.interest and has_subgroups(fit)):
+    if why_no_subgroups(fit, fit.spec.interest):
         return []
     taken = (fit.spec.interest, fit.problem.response.column)
-    return [name for name in group_columns(fit.table, MOST_SUBGROUPS) if name not in taken]
+    names = [name for name in group_columns(fit.table, MOST_SUBGROUPS) if name not in taken]
+    return about(fit, "subgroup columns", lambda: [n for n in names if 2 <= level_count(fit, n) <= MOST_SUBGROUPS])
 
 
 def factors_of(fit: Fit) -> list[str]:

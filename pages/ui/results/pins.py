@@ -20,8 +20,9 @@ def offer_pin(page: str, spec: Spec) -> None:
     pins = project().work(page).pins
     is_full = len(pins) >= MOST_PINS
     help = f"At most {MOST_PINS} fits can be pinned. Remove one first." if is_full else None
+    is_new = not any(map(spec.is_same_model, pins))
     # It stays enabled for a pinned fit, as the click may also be what enters a newly typed formula.
-    if st.button("Pin this fit", disabled=is_full, help=help, icon=":material/push_pin:") and spec not in pins:
+    if st.button("Pin this fit", disabled=is_full, help=help, icon=":material/push_pin:") and is_new:
         _set_pins(page, "Pin a fit", (*pins, spec))
 
 
@@ -41,8 +42,8 @@ def refitted(table: Table, spec: Spec) -> Fit | str:
 def side_models(page: str, fit: Fit) -> dict[str, Fit]:
     """The pins that still fit, by their letters, then the present model if it is not one of them."""
     pins = pins_of(page)
-    fits = {letter: fit if spec == fit.spec else refitted(fit.table, spec) for letter, spec in pins.items()}
-    current = {} if fit.spec in pins.values() else {"Current": fit}
+    fits = {letter: fit if spec.is_same_model(fit.spec) else refitted(fit.table, spec) for letter, spec in pins.items()}
+    current = {} if any(map(fit.spec.is_same_model, pins.values())) else {"Current": fit}
     return {letter: each for letter, each in fits.items() if isinstance(each, Fit)} | current
 
 

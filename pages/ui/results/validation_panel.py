@@ -58,6 +58,8 @@ def _verdict(table: pd.DataFrame) -> str:
     apparent, corrected = (thousandths(table[column].iloc[0]) for column in ("apparent", "corrected"))
     text = f"**On new rows like these, expect the {_HEADLINES[table.index[0]]} to be about {corrected}**, against "
     text += f"{apparent} on the rows that were fitted."
+    if table.index[0] == "r_squared" and table["corrected"].iloc[0] <= 0:
+        return f"**On new rows like these, expect it to do no better than the average.** Its R² here is {apparent}."
     if (slope := table["corrected"].get("calibration_slope", 1)) < _OVERFITTED:
         text += f" The calibration slope of {thousandths(slope)} says that its predictions are too extreme."
         text += " Fewer terms, or ridge, would help."

@@ -25,7 +25,7 @@ _MOST_COLUMNS = 4
 
 def rivals_panel(bench: Bench) -> None:
     held, table, pins = bench.held, current_table("imbalance"), pins_of("imbalance")
-    current = next((letter for letter, spec in pins.items() if bench.fit and spec == bench.fit.spec), None)
+    current = next((letter for letter, spec in pins.items() if bench.fit and spec.is_same_model(bench.fit.spec)), None)
     entries: dict[str, Fit | Column] = (
         {f"this fit (pin {current})" if current else "this fit": bench.fit}
         if bench.fit
