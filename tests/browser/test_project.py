@@ -86,7 +86,7 @@ def test_an_export_has_the_formula_that_was_typed_just_before_the_click(dashboar
         box.press("Control+End")
         box.press_sequentially(added)
         with page.expect_download() as started:
-            page.get_by_role("button", name="Model").click(delay=held_ms)
+            page.get_by_role("button", name="Model", exact=True).click(delay=held_ms)
         assert ll.load_model(started.value.path()).spec.formula == box.input_value()
         dashboard.settle()
 

@@ -71,3 +71,10 @@ def test_a_logged_model_of_format_2_reproduces_each_levels_total():
 def test_a_model_of_format_3_names_its_test_file():
     decision = ll.load_model(FOLDER / "3-tested.json").decision
     assert decision.policy.test == "later.csv" and decision.curve.tp[0] + decision.curve.fp[0] == 100
+
+
+def test_a_model_of_format_3_repeats_its_steps():
+    model = ll.load_model(FOLDER / "3-prepared.json")
+    b, rows = model.coefficients["estimate"], pd.DataFrame({"arm": ["a", "b", "c"], "age": 50})
+    gaps = model.predict(rows)["prediction"].diff()[1:]
+    assert list(gaps) == pytest.approx([-b["arm[drug]"], 0])

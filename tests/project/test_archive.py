@@ -37,7 +37,7 @@ def with_record(old, new):
 
 
 def test_every_format_has_a_fixture():
-    assert sorted(path.stem for path in FORMATS.iterdir()) == [str(number + 1) for number in range(FORMAT)]
+    assert {int(path.stem.partition("-")[0]) for path in FORMATS.iterdir()} == {*range(1, FORMAT + 1)}
 
 
 def test_format_1_opens_whole(visitor):
@@ -65,6 +65,13 @@ def test_format_2_opens_whole(visitor):
     assert [rival["name"] for rival in page.dial["rivals"]] == ["this fit", "pin A", "column weight"]
     assert page.labelled("Compare at").value == "recall"
     assert visitor.open("imbalance", **{"tabs-imbalance": "Segments"}).labelled("Segment by").value == "site"
+
+
+def test_format_2_keeps_its_steps_and_its_tables(visitor):
+    visitor.upload((FORMATS / "2-prepared.linearlab").read_bytes(), "work.linearlab")
+    page = visitor.open("regression", **{"tabs-regression": "Export"})
+    assert "Adjusted for band, Weight is" in page.words and "dose > 3" in visitor.table.preparation.where
+    assert {"Data summary by arm", "Subgroups", "Adjusted means by arm"} <= {*page.labelled("Tables to include").value}
 
 
 def test_work_on_an_example_carries_its_data(visitor, new_visitor):
