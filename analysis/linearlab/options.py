@@ -3,7 +3,8 @@
 from typing import Literal
 
 Link = Literal["identity", "log", "logit", "probit", "cloglog", "inverse", "sqrt"]
-Method = Literal["firth", "ridge", "lasso", "lad"]
+Method = Literal["firth", "ridge", "lasso", "elastic_net", "lad"]
+PENALTIES = ("ridge", "lasso", "elastic_net")
 Solver = Literal["gd", "sgd", "steepest", "cg", "newton", "bfgs"]
 Covariance = Literal["HC0", "HC1", "HC2", "HC3"]
 Rebalance = Literal["weights", "undersample", "oversample", "smote"]

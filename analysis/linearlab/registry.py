@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Literal
 
-from linearlab.options import Link
+from linearlab.options import PENALTIES, Link
 
 # Name -> the file in `models` that defines it, under that name in capitals. Forms and help list them in this order.
 MODELS = {
@@ -46,9 +46,9 @@ class Traits:
     options: frozenset[str] = USUAL_OPTIONS
     # The methods that need the first link, and those that do not.
     first_link_methods: tuple[str, ...] = ()
-    any_link_methods: tuple[str, ...] = ("ridge", "lasso")
+    any_link_methods: tuple[str, ...] = PENALTIES
     # The options and methods that Dask refuses.
-    needs_memory: frozenset[str] = frozenset({"solver", "rebalance", "ridge", "lasso", "lad"})
+    needs_memory: frozenset[str] = frozenset({"solver", "rebalance", *PENALTIES, "lad"})
     # The model that takes over for "two" or "many" classes.
     gives_way_to: Mapping[str, str] = field(default_factory=dict)
     # Whether a fraction is a share even with no weights; whether it is meant for whole counts.

@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from linearlab.findings import InputError, quoted, unknown
-from linearlab.options import Covariance, Link, Method, Rebalance, Scaling, Solver
+from linearlab.options import PENALTIES, Covariance, Link, Method, Rebalance, Scaling, Solver
 from linearlab.registry import MODELS, Traits, every_model, traits_of
 
 Label = bool | int | float | str
@@ -66,6 +66,7 @@ class SpecFields(Options):
     power: float | None = Field(None, gt=1, lt=2)
     method: Method | None = None
     penalty: float | None = Field(None, gt=0, allow_inf_nan=False)
+    mix: float | None = Field(None, ge=0, le=1)
 
     weights: str | None = Field(None, min_length=1)
     frequency: str | None = Field(None, min_length=1)
@@ -121,7 +122,12 @@ class SpecFields(Options):
 
     @property
     def is_penalised(self) -> bool:
-        return self.method in ("ridge", "lasso")
+        return self.method in PENALTIES
+
+    @property
+    def lasso_share(self) -> float:
+        """glmnet's alpha: 0 for ridge, and 1 for the lasso."""
+        return {"ridge": 0.0, "lasso": 1.0}.get(str(self.method), 0.5 if self.mix is None else self.mix)
 
     @model_validator(mode="before")
     @classmethod
@@ -170,7 +176,8 @@ class Spec(SpecFields):
             )
         conflicts = [
             ("power" in traits.options and not self.power, f"{traits.label} needs a power between 1 and 2. Try 1.5."),
-            (self.penalty and not self.is_penalised, "A penalty needs the method 'ridge' or 'lasso'."),
+            (self.penalty and not self.is_penalised, f"A penalty needs one of the methods {quoted(PENALTIES)}."),
+            (self.mix is not None and self.method != "elastic_net", "A mix needs the method 'elastic_net'."),
             (
                 self.exposure and self.link_name not in ("log", "cloglog"),
                 f"Exposure ('{self.exposure}') multiplies the mean, so it needs a log link. Use one, or leave out the "
@@ -178,7 +185,7 @@ class Spec(SpecFields):
             ),
             (
                 robust and (self.is_penalised or self.method == "lad" or self.rebalance),
-                "Robust and clustered errors do not apply to ridge, lasso, least absolute deviations "
+                "Robust and clustered errors do not apply to a penalty, least absolute deviations "
                 "or a rebalanced fit. Leave out one of the two.",
             ),
             (
@@ -191,7 +198,7 @@ class Spec(SpecFields):
                 "Rebalancing needs a logistic (logit) or LDA model with one two-class label a row.",
             ),
             (
-                self.solver and self.method in ("firth", "ridge", "lasso"),
+                self.solver and self.method in ("firth", *PENALTIES),
                 f"The method '{self.method}' has its own solver. Leave out solver.",
             ),
             (

@@ -14,6 +14,7 @@ import linearlab as ll
 from linearlab import export
 from linearlab.export.methods import methods
 from linearlab.export.paper import Paper
+from linearlab.export.relativities import relativities
 from linearlab.export.report import report
 from linearlab.export.script import script
 from linearlab.export.typeset import html, latex
@@ -93,9 +94,9 @@ def test_relativities_are_the_observed_rate_ratios(survey):
     book = sheets(fit)
     table = sheet_frame(book["Relativities"])
     assert book.sheetnames[0] == "Relativities"
-    assert table["Level"].tolist()[1:] == ["rural (reference)", "city", "town"]
-    assert table["Relativity"].tolist() == pytest.approx([rates["rural"], 1, *rates[["city", "town"]] / rates["rural"]])
-    assert table["Total years"].tolist()[1:] == pytest.approx(totals["years"][["rural", "city", "town"]].tolist())
+    assert table["Level"].tolist()[1:] == ["city", "rural (reference)", "town"]
+    assert table["Relativity"].tolist() == pytest.approx([rates["rural"], *rates / rates["rural"]])
+    assert table["Total years"].tolist()[1:] == pytest.approx(totals["years"].tolist())
 
 
 def test_crude_odds_ratios_are_those_of_the_cross_table(survey):
@@ -174,3 +175,28 @@ def test_users_text_stays_a_literal_in_the_script(awkward):
 def test_an_unknown_ending_is_refused(awkward, tmp_path):
     with pytest.raises(ll.InputError, match=r"\.xlsx"):
         export.save_tables(awkward, tmp_path / "tables.odt")
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "claims ~ spline(hits, 2) + area * ill + log(z) + x:area",
+        "claims ~ (tries + tries^2) * area + x * z + patchy",
+        "claims ~ area + sqrt(hits) - 1",
+        "log(amount) ~ spline(day, 3) + ill",
+    ],
+)
+def test_a_rows_relativities_multiply_out_to_its_prediction(survey, formula):
+    fit = ll.fit(survey, formula, model="linear" if "amount" in formula else "poisson", missing="fill")
+    table, rows = relativities(fit), survey.frame[:40]
+    values = rows.assign(day=rows.day.astype(str), patchy=rows.patchy.fillna(survey.frame.patchy.median()))
+    values = values.assign(**{"log(z)": np.log(rows.z), "missing(patchy)": rows.patchy.isna() * 1.0})
+    product = np.ones(len(rows))
+    for factor, level, relativity in table[["Level", "Relativity"]].itertuples():
+        labels, _, per = level.removesuffix(" (reference)").partition("per unit of ")
+        power = values[per.split(" × ")].prod(axis=1) if per else 1
+        names = [] if factor == "Base" else factor.split(" × ")
+        for name, label in zip(names, filter(None, labels.split(" × ")), strict=False):
+            power = power * (values[name].astype(str) == label)
+        product *= relativity**power
+    assert list(product) == pytest.approx(list(fit.predict(rows).prediction))

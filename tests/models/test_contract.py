@@ -8,6 +8,7 @@ import pytest
 from scipy.special import expit
 
 import linearlab as ll
+from linearlab.options import PENALTIES
 from linearlab.registry import every_model
 
 ROWS = 600
@@ -27,9 +28,12 @@ def variants(kind):
     }
     yield from [{}, {"weights": "w"}, {"missing": "fill"}]
     yield from (options for name, options in wanted.items() if options and name in kind.options)
+    # The elastic net has both penalties, so the GLM families do without its two ends.
+    ends = () if kind.page != "glm" else ("ridge", "lasso")
     yield from (
-        {"method": method} | ({"penalty": 0.02} if method in ("ridge", "lasso") else {})
+        {"method": method} | ({"penalty": 0.02} if method in PENALTIES else {})
         for method in kind.methods(None)
+        if method not in ends
     )
     yield from ({"link": link} for link in kind.links[1:2] if link != "identity")
     if kind.links[0] == "log":

@@ -144,6 +144,8 @@ def _estimation(fit: Fit) -> Iterator[str]:
             else f"with the least deviance in {estimate.path.folds}-fold cross-validation was"
         )
         yield f"The penalty {how} {wording.number(estimate.path.penalty)}, on standardised terms."
+        if spec.method == "elastic_net":
+            yield f"The lasso's share of it was {spec.lasso_share:g}."
     elif estimate.is_firth:
         cause = ", because the data showed separation" if estimate.separation else ""
         yield f"Coefficients were estimated by Firth's penalised likelihood{cause}."

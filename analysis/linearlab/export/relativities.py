@@ -1,49 +1,118 @@
-"""A multiplicative model as an actuary's rating table."""
+"""A multiplicative model as an actuary's rating table: a row's entries multiply out to its prediction."""
+
+from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 import pandas as pd
 
 from linearlab.design.coding import numbers_of
+from linearlab.design.encoding import Encoding, Term
+from linearlab.design.layout import Layout
 from linearlab.export.report_table import estimate_columns
 from linearlab.fitting import Fit
-from linearlab.model.record import Coefficient
-from linearlab.presentation.tables import term_table
+from linearlab.inference.contrasts import as_frame
+from linearlab.inference.scenarios import as_contrasts
+from linearlab.kernel.rows import Array, Rows, ones
+from linearlab.presentation.wording import date_text
+
+# A curve is given at each of its values up to this many, and otherwise at about as many round ones.
+_MOST_VALUES = 100
+_MOST_CELLS = 5_000
+# A row of the table: its factor, its level, its weights on the written coefficients, and its experience.
+Entry = tuple[str, str, Array, dict[str, float]]
 
 
 def relativities(fit: Fit) -> pd.DataFrame:
-    """The base, then each factor's levels with the reference at 1, beside the experience behind each level."""
-    model, factors = fit.model, fit.problem.encoding.factors
-    if model.mean_equation:  # The relativities must multiply out to the predictions.
-        of_mean = [Coefficient(term=term, **row) for term, row in fit.of_mean.coefficients.to_dict("index").items()]
-        model = model.model_copy(update={"terms": tuple(of_mean), "equation": model.mean_equation})
-    terms = term_table(model)
-    is_base = terms["column"] == ""
-    terms.loc[terms["is_reference"].astype(bool), "estimate"] = 0.0
-    terms.loc[is_base, ["estimate", "conf_low", "conf_high"]] += np.log(model.equation.smearing)
-    volumes = {column: _volumes(fit, column) for column in factors}
-    records: list[dict] = []
-    for label, row in terms.iterrows():
-        column = row["column"]
-        if row["form"] != "C":
-            records.append({"Level": f"per unit of {label}" if column else "reference levels, numbers at 0"})
-        elif row["is_reference"]:
-            level = str(factors[column].levels[factors[column].reference])
-            records.append({"Level": f"{level} (reference)"} | volumes[column][level])
-        else:
-            records.append({"Level": row["level"]} | volumes[column][row["level"]])
-    levels, estimates = pd.DataFrame(records), estimate_columns(terms, model, "Relativity").reset_index(drop=True)
-    table = pd.concat([levels["Level"], estimates, levels.drop(columns="Level")], axis=1)
-    return table.set_axis(pd.Index(terms["column"].mask(is_base, "Base"), name="Factor"))
+    """The base, then a block for each column and each interaction."""
+    fit, encoding = fit.of_mean, fit.problem.encoding
+    blocks: dict[tuple[str, ...], list[Term]] = {}
+    for term in encoding.terms[encoding.intercept :]:
+        is_flag = term.variables[0].function == "missing"
+        blocks.setdefault(("missing", *term.columns, "") if is_flag else tuple(sorted(term.columns)), []).append(term)
+    base = np.eye(1, encoding.width())[0]
+    entries: list[Entry] = []
+    for terms in blocks.values():
+        found = list(_entries(fit, terms))
+        if encoding.intercept and len(terms[0].columns) == 1 and _is_curve(terms):
+            middle = found[len(found) // 2]
+            base, found[len(found) // 2] = base + middle[2], (middle[0], f"{middle[1]} (reference)", *middle[2:])
+            found = [(factor, level, weights - middle[2], volumes) for factor, level, weights, volumes in found]
+        entries += found
+    entries = [("Base", "reference levels, straight lines at 0", base, {})] * bool(encoding.intercept) + entries
+    factors, levels, weights, volumes = zip(*entries, strict=True)
+    matrix = np.array(weights)
+    centred = matrix - np.outer(matrix[:, 0], fit.estimate.design.layout.centre)
+    table = as_frame(fit.inference.table(as_contrasts(fit.inference, centred)), levels)
+    table.iloc[: int(encoding.intercept), [0, 4, 5]] += np.log(fit.equation.smearing)
+    table.loc[matrix[:, fit.estimate.is_aliased].any(axis=1), "estimate"] = np.nan
+    estimates = estimate_columns(table, fit.model, "Relativity").rename_axis("Level").reset_index()
+    return pd.concat([estimates, pd.DataFrame(volumes)], axis=1).set_axis(pd.Index(factors, name="Factor"))
 
 
-def _volumes(fit: Fit, column: str) -> dict[str, dict[str, float]]:
-    """Each level's rows, and its total exposure and weight."""
-    problem, totals = fit.problem, {}
-    levels = problem.encoding.factors[column].levels
-    if problem.is_in_memory:
-        codes, counts = problem.rows.codes[column], problem.rows.counts
-        totals["Rows"] = np.bincount(codes, counts, len(levels))
-        for name in filter(None, [fit.spec.exposure, fit.spec.weights]):
-            amounts = numbers_of(fit.table.frame[name])[problem.positions]
-            totals[f"Total {name}"] = np.bincount(codes, counts * amounts, len(levels))
-    return {str(level): {name: sums[at] for name, sums in totals.items()} for at, level in enumerate(levels)}
+def _is_curve(terms: list[Term]) -> bool:
+    """Whether a number enters them in any way but one straight line, logarithm or flag."""
+    forms = {v for term in terms for v in term.variables if v.function != "C"}
+    is_bent = any(v.size or v.power > 1 or v.function == "sqrt" for v in forms)
+    return is_bent or len(forms) > len({v.column for v in forms})
+
+
+def _entries(fit: Fit, terms: list[Term]) -> Iterator[Entry]:
+    encoding = fit.problem.encoding
+    positions = [at for term in terms for at in encoding.term_columns(encoding.terms.index(term))]
+    factors = list(dict.fromkeys(v.column for term in terms for v in term.variables if v.function == "C"))
+    forms = list(dict.fromkeys(v for term in terms for v in term.variables if v.function != "C"))
+    axes = {column: np.arange(len(encoding.factors[column].levels)) for column in factors}
+    if _is_curve(terms) or (forms and len(terms) > 1):
+        numbers = dict.fromkeys(v.column for v in forms)
+        most = max(min(_MOST_VALUES, int((_MOST_CELLS / np.prod([*map(len, axes.values())])) ** (1 / len(numbers)))), 3)
+        grid, per = {column: _values(fit, column, most) for column in numbers}, ""
+    else:  # Each form is then 1, which leaves the coefficient itself.
+        grid = {v.column: np.array([{"log": np.e, "missing": np.nan}.get(v.function, 1.0)]) for v in forms}
+        per = " × ".join(v.written(v.column) for v in forms)
+    name = " × ".join([*axes, *grid])
+    cells = np.array(list(product(*axes.values(), *grid.values()))).T
+    codes = {column: values.astype(int) for column, values in zip(axes, cells, strict=False)}
+    rows = Rows(dict(zip(grid, cells[len(axes) :], strict=True)), codes, ones(size := cells.shape[1]), ones(size))
+    matrix = np.zeros((size, encoding.width()))
+    matrix[:, positions] = Layout.of(encoding.keeping(terms)).block(rows).matrix()
+    volumes = {} if forms else _volumes(fit, factors)
+    for at, weights in enumerate(matrix):
+        parts = [str(encoding.factors[column].levels[codes[column][at]]) for column in factors]
+        parts += [f"per unit of {per}"] if per else [_value_text(encoding, c, rows.numbers[c][at]) for c in grid]
+        level = " × ".join(parts) + " (reference)" * (len(parts) == 1 and not forms and not weights.any())
+        yield name, level, weights, {heading: totals[at] for heading, totals in volumes.items()}
+
+
+def _values(fit: Fit, column: str, most: int) -> Array:
+    """Its own values if they are few, or else its ends and round values between them."""
+    source = fit.problem.source
+    values = (source if isinstance(source, Rows) else source.sample(20_000)).numbers[column]
+    distinct = np.unique(
+        np.append(values[~np.isnan(values)], [v for k, v in fit.problem.encoding.fills.items() if k == column])
+    )
+    if len(distinct) <= most:
+        return distinct
+    low, high = distinct[[0, -1]]
+    unit = 10 ** np.floor(np.log10((high - low) / most))
+    step = next(unit * size for size in (1, 2, 5, 10) if unit * size * most >= high - low)
+    between = np.arange(np.floor(low / step) + 1, np.ceil(high / step)) * step
+    return np.unique([low, *(float(f"{value:.12g}") for value in between), high])
+
+
+def _value_text(encoding: Encoding, column: str, value: float) -> str:
+    return date_text(value) if column in encoding.dates else f"{value:.12g}"
+
+
+def _volumes(fit: Fit, columns: list[str]) -> dict[str, Array]:
+    """Each cell's rows, and its total exposure and weight."""
+    problem = fit.problem
+    if not problem.is_in_memory:
+        return {}
+    shape, counts = [len(problem.encoding.factors[column].levels) for column in columns], problem.rows.counts
+    cells = np.ravel_multi_index([problem.rows.codes[column] for column in columns], shape)
+    amounts = {"Rows": counts} | {
+        f"Total {name}": counts * numbers_of(fit.table.frame[name])[problem.positions]
+        for name in filter(None, [fit.spec.exposure, fit.spec.weights])
+    }
+    return {heading: np.bincount(cells, values, np.prod(shape)) for heading, values in amounts.items()}

@@ -14,8 +14,8 @@ from linearlab.presentation import wording
 from linearlab.presentation.narrative import sentences
 
 _RELATIVITIES = (
-    "A prediction is the base times the relativity of each level, and times each per-unit relativity "
-    "to the power of its term's value."
+    "A prediction is the base times one relativity from each factor, with a per-unit one raised to the power of its "
+    "term's value. Between a curve's values, interpolate."
 )
 _HEADER_ROW = 3
 _STYLES: dict[str, dict[str, object]] = {

@@ -94,9 +94,15 @@ def experience_chart(diagnosis: Diagnosis, column: str | None = None) -> go.Figu
         xaxis_type="category",
     )
     bars = {"array": groups["margin"], "width": 0, "thickness": 10, "color": theme.faded(theme.BLUE, 0.25)}
-    chart.add_scatter(
-        x=names, y=groups["expected"], error_y=bars, mode="markers" if column else "lines+markers", name="Expected"
-    )
+    if diagnosis.fit.model.kind.support in ("nonnegative", "positive", "unit"):
+        bars["arrayminus"] = groups["margin"].clip(upper=groups["expected"].clip(lower=0))
+    if column and (exposure := diagnosis.fit.spec.exposure):
+        grey = theme.faded(theme.GREY, 0.2)
+        chart.add_bar(x=names, y=groups["exposure"], yaxis="y2", marker_color=grey, name="Exposure")
+        axis = {"overlaying": "y", "side": "right", "showgrid": False, "range": [0, 2.5 * groups["exposure"].max()]}
+        chart.update_layout(yaxis2=axis | {"title": literal(f"Total {exposure}"), "tickmode": "auto"})
+    mode = "markers" if column else "lines+markers"
+    chart.add_scatter(x=names, y=groups["expected"], error_y=bars, mode=mode, marker_color=theme.BLUE, name="Expected")
     marker = theme.marker(1, size=9, opacity=1)
     return chart.add_scatter(
         x=names, y=groups["actual"], mode="markers", marker=marker, name="Actual", hovertext=_row_counts(groups)
@@ -109,6 +115,7 @@ def check_charts(diagnosis: Diagnosis, name: str) -> list[go.Figure]:
     is_coarse = kind.family.is_discrete or kind.support == "nonnegative"
     makers: dict[str, list[Callable[[Diagnosis], go.Figure]]] = {
         "shape": [_binned_residuals, _calibration] if is_coarse else [_residuals_against_fitted],
+        "zeros": [_rootogram],
         "distribution": [_quantile_plot],
         "spread": [_scale_location],
         "overdispersion": [_scale_location],
@@ -116,6 +123,19 @@ def check_charts(diagnosis: Diagnosis, name: str) -> list[go.Figure]:
         "collinearity": [_inflation],
     }
     return [make(diagnosis) for make in makers.get(name, [])]
+
+
+def _rootogram(diagnosis: Diagnosis) -> go.Figure:
+    """Tukey's: each observed bar hangs from the expected curve, and reaches zero if the model is right."""
+    table = diagnosis.count_frequencies
+    observed, expected = np.sqrt(table["observed"]), np.sqrt(table["expected"].clip(lower=0))
+    name = diagnosis.fit.table.preparation.display_name(diagnosis.fit.problem.response.column)
+    chart = theme.figure(name, "√rows", showlegend=True, xaxis_dtick=1 + len(table) // 16)
+    texts = [f"{row.observed:,.0f} observed, {row.expected:,.1f} expected" for row in table.itertuples()]
+    look = {"marker_color": theme.faded(theme.BLUE, 0.5), "hovertext": texts, "hoverinfo": "text"}
+    chart.add_bar(x=table.index, y=observed, base=expected - observed, name="Observed, hung from the curve", **look)
+    chart.add_scatter(x=table.index, y=expected, mode="lines+markers", line_color=theme.ORANGE, name="Expected")
+    return _with_level(chart, 0)
 
 
 def _residuals_against_fitted(diagnosis: Diagnosis) -> go.Figure:

@@ -103,6 +103,24 @@ def _overdispersion(diagnosis: Diagnostics) -> Check | None:
     return Check("overdispersion", question, False, f"No, it is overdispersed: {verdict}", remedy)
 
 
+def _zeros(diagnosis: Diagnostics) -> Check | None:
+    if (chances := diagnosis.chance_up_to(0)) is None:
+        return None
+    rows = diagnosis.fit.problem.rows
+    observed, expected = (rows.y == 0) @ rows.counts, chances @ rows.counts
+    if max(observed, expected) < 5:
+        return None
+    variances, everyone = chances * (1 - chances) * rows.counts, np.zeros(rows.size, int)
+    error = np.sqrt(diagnosis.scatter_of_sums((rows.y == 0) - chances, everyone, variances)[0, 0])
+    question, gap = "Are there as many zeros as the family expects?", abs(observed - expected)
+    verdict = f"{observed:,.0f} against {expected:,.0f} expected."
+    # Where nearly all rows are zeros, the same gap is weighed against the few that are not.
+    if gap < max(0.1 * min(expected, rows.counts.sum() - expected), -special.ndtri(_CHANCE / 2) * error):
+        return Check("zeros", question, True, f"Yes, near enough: {verdict}")
+    remedy = "Compare the other families, or model whether there is any event on the Logistic page."
+    return Check("zeros", question, False, f"No, too {'many' if observed > expected else 'few'}: {verdict}", remedy)
+
+
 def _distribution(diagnosis: Diagnostics) -> Check | None:
     response = diagnosis.fit.problem.response
     if (
@@ -198,6 +216,7 @@ _CHECKS = {
     "shape": _shape,
     "balance": _balance,
     "overdispersion": _overdispersion,
+    "zeros": _zeros,
     "distribution": _distribution,
     "spread": _spread,
     "influence": _influence,

@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import sparse, special
 
 from linearlab.design.coding import factorized, numbers_of
+from linearlab.design.encoding import quantiles
 from linearlab.findings import InputError, unknown
 from linearlab.fitting.result import Fit
 from linearlab.inference.collinearity import variance_inflation
@@ -17,6 +18,7 @@ from linearlab.kernel.rows import Array, ones, spread
 from linearlab.preparation import kind_of
 
 QQ_ROWS = 5_000
+_MOST_COUNTS = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,6 +148,24 @@ class Diagnostics:
         residuals = np.sort(residuals[np.isfinite(residuals)])
         normal = special.ndtri((np.arange(len(residuals)) + 0.625) / (len(residuals) + 0.25))
         return pd.DataFrame({"normal": normal, "residual": residuals})
+
+    def chance_up_to(self, count: int) -> Array | None:
+        """Each row's chance of that count or fewer; None if the model gives counts no distribution."""
+        fit, rows, family = self.fit, self.fit.problem.rows, self.fit.model.kind.family
+        if not (fit.model.kind.is_for_counts and family.cdf) or fit.spec.weights or (rows.y % 1).any():
+            return None
+        at = replace(rows, y=np.array([float(count)]))
+        bounds = family.cdf(fit.estimate.objective.glm.family, at, fit.rows["fitted"].to_numpy(), ones(rows.size))
+        return bounds and bounds[1]
+
+    @cached_property
+    def count_frequencies(self) -> pd.DataFrame:
+        """How many rows have each count, and how many the model expects to, up to all but the highest 1%."""
+        rows = self.fit.problem.rows
+        counts = range(int(np.clip(quantiles(rows.y, rows.counts, [0.99])[0], 3, _MOST_COUNTS)) + 1)
+        expected = np.diff([0, *(self.chance_up_to(count) @ rows.counts for count in counts)])
+        observed = [rows.counts @ (rows.y == count) for count in counts]
+        return pd.DataFrame({"observed": observed, "expected": expected}).rename_axis("count")
 
     @cached_property
     def inflation(self) -> pd.DataFrame:

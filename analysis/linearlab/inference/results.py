@@ -22,7 +22,7 @@ def labelled_results(inference: Inference, index: pd.Index, statistics: Mapping[
     problem, estimate, covariance = inference.problem, inference.estimate, inference.covariance
     if covariance.factor is None or estimate.root is None:
         raise InputError(
-            "This fit has no statsmodels results, since LDA, ridge, lasso and rebalanced fits have no valid standard "
+            "This fit has no statsmodels results, since LDA, penalised and rebalanced fits have no valid standard "
             "errors. Fit an unpenalised regression for those."
         )
     kept, columns = ~estimate.is_aliased, estimate.columns.kept

@@ -51,7 +51,7 @@ class ModelKind(Traits):
 
     def penalised(self, problem: Problem, likelihood: Likelihood) -> Estimate:
         spec, null = problem.spec, null_estimate(problem.rows, likelihood, problem.encoding.intercept)
-        return penalised(null, problem.design, str(spec.method), spec.penalty, spec.is_least_squares)
+        return penalised(null, problem.design, spec.lasso_share, spec.penalty, spec.is_least_squares)
 
     def start(self, problem: Problem, likelihood: Likelihood, like: Estimate | None) -> Start:
         is_like = like is not None and like.design.layout.encoding is problem.encoding and problem.spec.method is None

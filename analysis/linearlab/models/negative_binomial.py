@@ -50,4 +50,5 @@ NEGATIVE_BINOMIAL = _NegativeBinomial(
     family=Family("NegativeBinomial", saturated=saturated_counts, cdf=_cdf, is_discrete=True),
     is_for_counts=True,
     accumulates=True,
+    checks=("shape", "balance", "zeros", "distribution", "spread", "influence", "collinearity"),
 )

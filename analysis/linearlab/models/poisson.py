@@ -35,7 +35,7 @@ POISSON = ModelKind(
     family=Family("Poisson", saturated=saturated_counts, cdf=_cdf, is_discrete=True),
     is_for_counts=True,
     accumulates=True,
-    checks=("shape", "balance", "overdispersion", "distribution", "influence", "collinearity"),
+    checks=("shape", "balance", "overdispersion", "zeros", "distribution", "influence", "collinearity"),
     if_overdispersed=("negative_binomial", "quasipoisson"),
 )
 QUASIPOISSON = replace(

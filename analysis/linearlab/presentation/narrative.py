@@ -73,10 +73,12 @@ def _effects(model: ModelRecord) -> Iterator[str]:
         tested = terms[terms["column"].isin(plain["column"])].groupby("column", sort=False)["p_value"]
         if unclear := [column for column, p in tested if len(p) == 1 and p.iloc[0] >= alpha]:
             yield f"The data show no clear effect of {quoted(unclear)}; that is not proof of none."
-    elif model.spec.method == "lasso" and (
-        dropped := [c for c, e in terms.groupby("column", sort=False)["estimate"] if not e.any()]
+    elif (
+        model.spec.is_penalised
+        and model.spec.lasso_share
+        and (dropped := [c for c, e in terms.groupby("column", sort=False)["estimate"] if not e.any()])
     ):
-        yield f"The lasso drops {quoted(dropped)}."
+        yield f"The {str(model.spec.method).replace('_', ' ')} drops {quoted(dropped)}."
 
 
 def _of_interest(model: ModelRecord, own: pd.DataFrame, plain: pd.DataFrame, alpha: float) -> Iterator[str]:

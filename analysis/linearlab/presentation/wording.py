@@ -110,7 +110,7 @@ def model_name(model: ModelRecord) -> str:
         name = "weighted " * (spec.is_least_squares and bool(spec.weights)) + (
             kind.usual_title or f"{kind.adjective} regression"
         )
-    method = "Firth's" if model.is_firth else spec.method
+    method = "Firth's" if model.is_firth else (spec.method or "").replace("_", "-")
     return " ".join(filter(None, [method, name, f"(power {spec.power:g})" if spec.power else ""]))
 
 
@@ -131,6 +131,7 @@ def settings(spec: Spec, with_errors: bool = True) -> list[str]:
     )
     others = {
         f"Penalty: {spec.penalty or 0:g}": spec.penalty,
+        f"Lasso's share: {spec.lasso_share:g}": spec.method == "elastic_net",
         f"Priors: {priors}": priors,
         "Missing predictors filled in": spec.missing == "fill",
         f"Rebalancing: {spec.rebalance}, {spec.ratio:g} to 1": spec.rebalance,

@@ -1,4 +1,4 @@
-"""Ridge and lasso along a path of penalties, with the penalty chosen by cross-validation.
+"""The elastic net, with ridge and lasso at its ends, along a path of penalties, chosen among by cross-validation.
 
 As in glmnet, the loss is the mean half-deviance, the columns count as standardised, and the intercept is free.
 """
@@ -27,12 +27,12 @@ _PATH_STEPS = 40
 _PATIENCE = 6  # The path ends once the held-out error has failed to improve for this many penalties.
 
 
-def penalised(null: Estimate, design: Design, method: str, penalty: float | None, is_quadratic: bool) -> Estimate:
-    """`null` is the fit of the intercept alone, or a zero estimate if there is none."""
+def penalised(null: Estimate, design: Design, mix: float, penalty: float | None, is_quadratic: bool) -> Estimate:
+    """`null` is the fit of the intercept alone, or a zero estimate if there is none. `mix` is the lasso's share."""
     likelihood, rows = null.likelihood, design.rows
     if not np.isfinite(null.deviance):
         raise InputError(
-            f"With this link, {method} needs an intercept and a response with a possible mean. Use the default link."
+            "With this link, a penalty needs an intercept and a response with a possible mean. Use the default link."
         )
     origin = np.zeros((likelihood.equations, design.width))
     origin[:, 0] = null.written(null.beta) if design.layout.encoding.intercept else 0
@@ -52,7 +52,7 @@ def penalised(null: Estimate, design: Design, method: str, penalty: float | None
     def task(left_out: int | None) -> Task:
         used = [part for fold, part in enumerate(parts) if fold != left_out]
         weight, moments = sum(part.weight for part in used), reduce(add, (part.moments for part in used))
-        settings = weight, np.tile(_spread(design, moments / weight), likelihood.equations), method == "lasso"
+        settings = weight, np.tile(_spread(design, moments / weight), likelihood.equations), mix
         if columns is None:
             return Task(_Sum([part.loss for part in used]).merged(), *settings)
         data = likelihood, rows.take(kept := np.flatnonzero(folds != left_out)), columns[:, kept]
@@ -60,7 +60,7 @@ def penalised(null: Estimate, design: Design, method: str, penalty: float | None
 
     whole = task(None)
     if not (whole.spread > 0).any():
-        raise InputError(f"{method.capitalize()} needs a predictor that varies. Add one, or leave out the method.")
+        raise InputError("A penalty needs a predictor that varies. Add one, or leave out the method.")
     unit = (float(np.abs(start).max()) or 1.0) if likelihood.has_units else 1.0
     penalties = _penalties(whole, start, max(design.rows.size, rows.counts.sum()), penalty)
     means = margins = np.full(len(penalties), np.nan)
@@ -139,12 +139,15 @@ def _penalties(whole: Task, start: Array, rows: float, last: float | None) -> Ar
     """From a penalty that leaves next to nothing, down to one that changes next to nothing, or to `last`."""
     value, live = whole.loss(start, True), whole.spread > 0
     assert value.hessian is not None
-    if whole.is_lasso:
-        top = np.abs(value.gradient[live] / whole.spread[live]).max() / whole.weight * 1.001 or 1.0
-        bottom = top * (1e-2 if rows <= live.sum() else 1e-4)
-    else:
+    is_wide, ends = rows <= live.sum(), []
+    if whole.mix:
+        pull = np.abs(value.gradient[live] / whole.spread[live]).max() / whole.weight * 1.001 or 1.0
+        ends.append(np.array([1, 1e-2 if is_wide else 1e-4]) * pull / whole.mix)
+    if whole.mix < 1:
         information = np.mean(value.hessian.diagonal()[live] / whole.spread[live] ** 2) / whole.weight
-        top, bottom = information * 1e3, information * (1e-2 if rows <= live.sum() else 1e-5)
+        ends.append(np.array([1e3, 1e-2 if is_wide else 1e-5]) * information / (1 - whole.mix))
+    # Either part can shrink the estimates alone, and both must be slight to leave them be.
+    top, bottom = np.min(ends, axis=0)
     if last is None:
         return np.geomspace(top, bottom, _PATH_STEPS)
     return np.geomspace(top, last, 8) if last < top else np.array([last])

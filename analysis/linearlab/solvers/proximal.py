@@ -1,4 +1,4 @@
-"""Minimises a loss plus a ridge or lasso penalty by proximal Newton steps, for one set of training rows."""
+"""Minimises a loss plus an elastic-net penalty by proximal Newton steps, for one set of training rows."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -37,11 +37,11 @@ class Task:
     loss: Loss
     weight: float
     spread: Array
-    is_lasso: bool
+    mix: float
 
     def charge(self, penalty: float, beta: Array) -> float:
         sizes = np.nan_to_num(np.abs(beta * self.spread))
-        return self.weight * penalty * float(sizes.sum() if self.is_lasso else sizes @ sizes / 2)
+        return self.weight * penalty * float(self.mix * sizes.sum() + (1 - self.mix) * sizes @ sizes / 2)
 
     def proposal(self, penalty: float, beta: Array, gradient: Array, hessian: Array) -> Array:
         """The minimum of the penalised quadratic model."""
@@ -49,10 +49,10 @@ class Task:
         target = (hessian @ beta - gradient)[live]
         matrix = hessian if len(live) == len(beta) else hessian[np.ix_(live, live)]
         proposal, strength = np.zeros_like(beta), self.weight * penalty
-        if self.is_lasso:
-            proposal[live] = _lasso(matrix, target, strength * self.spread[live], beta[live])
-        else:
-            proposal[live] = _solve(matrix + np.diag(strength * self.spread[live] ** 2), target)
+        if self.mix < 1:
+            matrix = matrix + np.diag((1 - self.mix) * strength * self.spread[live] ** 2)
+        costs = self.mix * strength * self.spread[live]
+        proposal[live] = _lasso(matrix, target, costs, beta[live]) if self.mix else _solve(matrix, target)
         return proposal
 
     def path(self, penalties: Array, beta: Array, unit: float, tolerance: float) -> Iterator[Array]:
@@ -98,12 +98,12 @@ class WideTask(Task):
     columns: Array  # Columns x rows.
 
     def path(self, penalties: Array, beta: Array, unit: float, tolerance: float) -> Iterator[Array]:
-        follow = self._lasso_path if self.is_lasso else self._ridge_path
+        follow = self._lasso_path if self.mix else self._ridge_path
         return follow(penalties, beta.reshape(self.likelihood.equations, -1), unit, tolerance)
 
     def _narrowed(self, columns: Array, spread: Array) -> Task:
         loss = dense_loss(self.likelihood, self.rows, columns)
-        return Task(loss, self.weight, np.tile(spread, self.likelihood.equations), self.is_lasso)
+        return Task(loss, self.weight, np.tile(spread, self.likelihood.equations), self.mix)
 
     def _ridge_path(self, penalties: Array, beta: Array, unit: float, tolerance: float) -> Iterator[Array]:
         """The standardised slopes lie in the span of the rows, and a rotation leaves the penalty as it is."""
@@ -132,7 +132,7 @@ class WideTask(Task):
                 slopes = np.abs(self.loss(beta.ravel(), False).gradient).reshape(beta.shape).max(axis=0)
                 pull = np.divide(slopes, spread, out=np.zeros(len(spread)), where=~working & (spread > 0))
                 strongest = np.argsort(-pull)[: self.rows.size]
-                if not len(entering := strongest[pull[strongest] > self.weight * penalty]):
+                if not len(entering := strongest[pull[strongest] > self.mix * self.weight * penalty]):
                     break
                 working[entering] = True
             yield beta.flatten()

@@ -13,6 +13,7 @@ from linearlab.design.response import MAX_CLASSES
 from linearlab.findings import InputError
 from linearlab.fitting import proposals
 from linearlab.fitting.proposals import Sketch
+from linearlab.options import PENALTIES
 from linearlab.preparation import Table
 from linearlab.registry import Traits, traits_of
 from linearlab.spec import ROLES, Label, Spec
@@ -24,6 +25,7 @@ METHOD_NAMES = {
     "firth": "Firth's (less bias with few events)",
     "ridge": "Ridge",
     "lasso": "Lasso",
+    "elastic_net": "Elastic net",
 }
 _SOLVER_OPTIONS = ("rate", "start", "iterations", "scaling")
 
@@ -108,7 +110,7 @@ class Form:
 
     @property
     def has_errors(self) -> bool:
-        return "cov" in self.traits.options and not (self.method in ("ridge", "lasso") or self.draft.rebalance)
+        return "cov" in self.traits.options and not (self.method in PENALTIES or self.draft.rebalance)
 
     @property
     def takes_solver(self) -> bool:
@@ -147,7 +149,8 @@ class Form:
         options = {name: getattr(draft, name) for name in Spec.model_fields if name not in self.set_aside}
         belongs = {
             "power": "power" in self.traits.options,
-            "penalty": self.method in ("ridge", "lasso"),
+            "penalty": self.method in PENALTIES,
+            "mix": self.method == "elastic_net",
             "priors": "priors" in self.traits.options,
             "ratio": draft.rebalance,
             "reference": False,

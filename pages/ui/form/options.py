@@ -4,13 +4,14 @@ from functools import partial
 
 import streamlit as st
 
+from linearlab.options import PENALTIES
 from pages.ui.form.draft import METHOD_NAMES, Form
 from pages.ui.form.fields import Fields, setting
 from pages.ui.form.lookups import number_columns
 
 _METHOD_HELP = (
     "Least absolute deviations fits the median and resists outliers. Ridge and lasso shrink the estimates to predict "
-    "better, by a penalty that cross-validation chooses; lasso also drops predictors."
+    "better, by a cross-validated penalty; lasso also drops predictors. The elastic net mixes the two."
 )
 _ERRORS = {None: "Classical"} | {kind: f"Robust ({kind})" for kind in ("HC3", "HC2", "HC1", "HC0")}
 _SOLVERS = {
@@ -74,9 +75,13 @@ def _method(form: Form, fields: Fields) -> None:
         methods = {None: plain} | {method: METHOD_NAMES[method] for method in form.methods}
         name = METHOD_NAMES.get(draft.method or "", "")
         fields.choice("Method", draft.method, methods, setting("method"), name=name, help=_METHOD_HELP)
-    if form.method in ("ridge", "lasso"):
+    if form.method in PENALTIES:
         options = {"min_value": 0.0, "format": "%g", "placeholder": "By cross-validation"}
         fields.control(st.number_input, "Penalty", draft.penalty, _with_penalty, **options)
+    if form.method == "elastic_net":
+        limits, help = {"min_value": 0.0, "max_value": 1.0, "step": 0.05}, "0 is ridge, and 1 is the lasso."
+        mix = 0.5 if draft.mix is None else draft.mix
+        fields.control(st.slider, "Lasso's share", mix, setting("mix"), help=help, **limits)
 
 
 def _with_penalty(form: Form, penalty: float | None) -> Form:

@@ -18,6 +18,7 @@ _FAULTS = {
     "shape": "the shape of the fit",
     "balance": "the total of the predictions",
     "overdispersion": "overdispersion",
+    "zeros": "the number of zeros",
     "distribution": "the residuals' distribution",
     "spread": "uneven scatter",
     "influence": "influential rows",
