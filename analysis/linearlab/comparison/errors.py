@@ -3,6 +3,7 @@
 import numpy as np
 
 from linearlab.fitting import Fit
+from linearlab.fitting.performance import brier_scores
 from linearlab.kernel.rows import Array, Rows
 from linearlab.thresholds.curve import Tally, ThresholdCurve
 from linearlab.validation.refits import cross_validated
@@ -17,8 +18,7 @@ def held_out_errors(fit: Fit, groups: Array | None) -> dict[str, float]:
     rows, means = cross_validated(fit, groups)
     shares = rows.weights / rows.weights.sum()
     if len(means) > 1:
-        own = means[rows.y, np.arange(rows.size)]
-        brier = (np.square(means).sum(axis=0) - 2 * own + 1) / 2
+        own, brier = means[rows.y, np.arange(rows.size)], brier_scores(rows, means)
         return {"log_loss": float(-np.log(np.maximum(own, _LEAST_CHANCE)) @ shares), "brier": float(brier @ shares)}
     if problem.response.classes:
         return _of_events(rows, means[0], shares)
@@ -39,7 +39,7 @@ def _of_events(rows: Rows, probability: Array, shares: Array) -> dict[str, float
     curve = ThresholdCurve(Tally.of(probability, counts), Tally.of(probability[hits > 0], hits[hits > 0]))
     return {
         "log_loss": float(surprise[0] @ events + surprise[1] @ others),
-        "brier": float((1 - probability) ** 2 @ events + probability**2 @ others),
+        "brier": float(brier_scores(rows, probability[None]) @ shares),
         "roc_auc": curve.roc_auc,
         "average_precision": curve.average_precision,
     }

@@ -26,6 +26,13 @@ def events_and_others(rows: Rows) -> tuple[Array, Array]:
     return counts * rows.y, counts * (1 - rows.y)
 
 
+def brier_scores(rows: Rows, means: Array) -> Array:
+    """Each row's, for a share of events or for classes. That of classes is halved, to agree at two."""
+    if len(means) == 1:
+        return rows.y * (1 - means[0]) ** 2 + (1 - rows.y) * means[0] ** 2
+    return (np.square(means).sum(axis=0) - 2 * means[rows.y, np.arange(rows.size)] + 1) / 2
+
+
 @dataclass(frozen=True, eq=False)
 class Predictions:
     """A model's `means` for a problem's rows: outcomes x rows."""
@@ -47,16 +54,14 @@ class Predictions:
         """`rows` are the problem's own, counted in any way."""
         shares, means = rows.weights / rows.weights.sum(), self.means
         if len(means) > 1:
-            own = means[rows.y, np.arange(rows.size)]
-            brier = (np.square(means).sum(axis=0) - 2 * own + 1) / 2
-            return {"accuracy": (means.argmax(axis=0) == rows.y) @ shares, "brier": brier @ shares}
+            return {"accuracy": (means.argmax(axis=0) == rows.y) @ shares, "brier": brier_scores(rows, means) @ shares}
         if is_of_events(self.problem):
             intercept, slope = _logistic_line(self.log_odds, rows.y, shares)
             return {
                 "roc_auc": self.ranking.area(*events_and_others(rows)),
                 "calibration_slope": slope,
                 "calibration_intercept": intercept,
-                "brier": (rows.y * (1 - 2 * means[0]) + means[0] ** 2) @ shares,
+                "brier": brier_scores(rows, means) @ shares,
             }
         y = np.exp(rows.y) if self.problem.response.log else rows.y
         misses, spread, moves = y - means[0], y - y @ shares, means[0] - means[0] @ shares
