@@ -183,6 +183,8 @@ def test_an_unknown_ending_is_refused(awkward, tmp_path):
         "claims ~ spline(hits, 2) + area * ill + log(z) + x:area",
         "claims ~ (tries + tries^2) * area + x * z + patchy",
         "claims ~ area + sqrt(hits) - 1",
+        "claims ~ x + twice_x + C(hits) + hits",
+        "log(amount) ~ ill - 1",
         "log(amount) ~ spline(day, 3) + ill",
     ],
 )
@@ -200,3 +202,13 @@ def test_a_rows_relativities_multiply_out_to_its_prediction(survey, formula):
             power = power * (values[name].astype(str) == label)
         product *= relativity**power
     assert list(product) == pytest.approx(list(fit.predict(rows).prediction))
+
+
+def test_a_curve_in_a_skewed_column_can_be_interpolated():
+    rng = np.random.default_rng(0)
+    size = rng.lognormal(0, 1.5, 2000)
+    fit = ll.fit(pd.DataFrame({"size": size, "y": rng.poisson(size**0.4)}), "y ~ log(size) + size", model="poisson")
+    table = relativities(fit)
+    values = table["Level"]["size"].str.removesuffix(" (reference)").astype(float)
+    read = table["Relativity"]["Base"] * np.interp(size, values, table["Relativity"]["size"])
+    assert np.quantile(np.abs(read / fit.rows["fitted"] - 1), 0.98) < 0.02

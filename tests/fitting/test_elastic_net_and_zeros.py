@@ -41,3 +41,9 @@ def test_extra_zeros_are_noticed_and_the_rootogram_has_the_familys_frequencies(m
     table = diagnosis.count_frequencies
     assert list(table.expected) == pytest.approx([family.pmf(count).sum() for count in table.index])
     assert list(table.observed) == list(np.bincount(frame.y)[: len(table)])
+
+
+def test_few_clusters_do_not_hide_extra_zeros():
+    rng = np.random.default_rng(1)
+    frame = pd.DataFrame({"site": [0, 1, 2] * 200, "y": rng.poisson(200, 600) * (rng.random(600) > 0.4)})
+    assert not ll.Diagnosis(ll.fit(frame, "y ~ 1", model="poisson", cluster="site")).checks["zeros"].passed

@@ -332,3 +332,14 @@ def test_parts_are_checked_as_the_whole_table_is(letters, tmp_path):
         with pytest.raises(ll.InputError, match="typo"):
             distributed.fit_partitioned(tmp_path, ll.Spec.of("y ~ n"), where="s != 'typo'")
     assert {"labels_unmatched", "impossible_values"} <= {finding.code for finding in found.findings}
+
+
+def test_raw_rows_score_whatever_their_own_derived_column_says(letters):
+    fit = ll.fit(ll.read_table(letters, labels={"s": {"a": "first"}}, derived={"k": "n / 7 * (s == 'first')"}), "y ~ k")
+    assert list(fit.predict(letters.assign(k=99.0)).prediction) == pytest.approx(list(fit.rows.fitted))
+
+
+def test_outcomes_that_may_be_raw_or_labelled_are_refused_for_that_reason(letters):
+    table = ll.read_table(letters, labels={"event": {0: "1", 1: "2"}})
+    with pytest.raises(ll.InputError, match="may be a new label or a raw value"):
+        ll.evaluate(ll.fit(table, "event ~ n", model="logistic").model, table.frame.to_csv(index=False).encode())

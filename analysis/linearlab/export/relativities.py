@@ -30,22 +30,24 @@ def relativities(fit: Fit) -> pd.DataFrame:
     for term in encoding.terms[encoding.intercept :]:
         is_flag = term.variables[0].function == "missing"
         blocks.setdefault(("missing", *term.columns, "") if is_flag else tuple(sorted(term.columns)), []).append(term)
-    base = np.eye(1, encoding.width())[0]
+    base = np.eye(1, encoding.width())[0] * encoding.intercept
     entries: list[Entry] = []
     for terms in blocks.values():
         found = list(_entries(fit, terms))
-        if encoding.intercept and len(terms[0].columns) == 1 and _is_curve(terms):
-            middle = found[len(found) // 2]
-            base, found[len(found) // 2] = base + middle[2], (middle[0], f"{middle[1]} (reference)", *middle[2:])
+        [column, *others] = terms[0].columns
+        if encoding.intercept and not others and _is_curve(terms) and column not in encoding.factors:
+            at = int(np.abs(_values(fit, column, _MOST_VALUES) - np.median(_known(fit, column))).argmin())
+            middle = found[at]
+            base, found[at] = base + middle[2], (middle[0], f"{middle[1]} (reference)", *middle[2:])
             found = [(factor, level, weights - middle[2], volumes) for factor, level, weights, volumes in found]
         entries += found
-    entries = [("Base", "reference levels, straight lines at 0", base, {})] * bool(encoding.intercept) + entries
+    has_base = encoding.intercept or fit.equation.smearing != 1
+    entries = [("Base", "reference levels, straight lines at 0", base, {})] * has_base + entries
     factors, levels, weights, volumes = zip(*entries, strict=True)
     matrix = np.array(weights)
     centred = matrix - np.outer(matrix[:, 0], fit.estimate.design.layout.centre)
     table = as_frame(fit.inference.table(as_contrasts(fit.inference, centred)), levels)
-    table.iloc[: int(encoding.intercept), [0, 4, 5]] += np.log(fit.equation.smearing)
-    table.loc[matrix[:, fit.estimate.is_aliased].any(axis=1), "estimate"] = np.nan
+    table.iloc[: int(has_base), [0, 4, 5]] += np.log(fit.equation.smearing)
     estimates = estimate_columns(table, fit.model, "Relativity").rename_axis("Level").reset_index()
     return pd.concat([estimates, pd.DataFrame(volumes)], axis=1).set_axis(pd.Index(factors, name="Factor"))
 
@@ -64,16 +66,25 @@ def _entries(fit: Fit, terms: list[Term]) -> Iterator[Entry]:
     forms = list(dict.fromkeys(v for term in terms for v in term.variables if v.function != "C"))
     axes = {column: np.arange(len(encoding.factors[column].levels)) for column in factors}
     if _is_curve(terms) or (forms and len(terms) > 1):
-        numbers = dict.fromkeys(v.column for v in forms)
-        most = max(min(_MOST_VALUES, int((_MOST_CELLS / np.prod([*map(len, axes.values())])) ** (1 / len(numbers)))), 3)
+        numbers = dict.fromkeys(v.column for v in forms if v.column not in axes)
+        most = max(
+            min(_MOST_VALUES, int((_MOST_CELLS / np.prod([*map(len, axes.values())])) ** (1 / (len(numbers) or 1)))), 3
+        )
         grid, per = {column: _values(fit, column, most) for column in numbers}, ""
     else:  # Each form is then 1, which leaves the coefficient itself.
         grid = {v.column: np.array([{"log": np.e, "missing": np.nan}.get(v.function, 1.0)]) for v in forms}
         per = " × ".join(v.written(v.column) for v in forms)
-    name = " × ".join([*axes, *grid])
+    name = per if any(v.function == "missing" for v in forms) else " × ".join([*axes, *grid])
     cells = np.array(list(product(*axes.values(), *grid.values()))).T
     codes = {column: values.astype(int) for column, values in zip(axes, cells, strict=False)}
-    rows = Rows(dict(zip(grid, cells[len(axes) :], strict=True)), codes, ones(size := cells.shape[1]), ones(size))
+    # A column that is both a factor and a number takes its level's value.
+    both = [v.column for v in forms if v.column in axes]
+    values = {
+        c: pd.to_numeric(pd.Series(encoding.factors[c].levels), errors="coerce").to_numpy()[codes[c]] for c in both
+    }
+    rows = Rows(
+        values | dict(zip(grid, cells[len(axes) :], strict=True)), codes, ones(size := cells.shape[1]), ones(size)
+    )
     matrix = np.zeros((size, encoding.width()))
     matrix[:, positions] = Layout.of(encoding.keeping(terms)).block(rows).matrix()
     volumes = {} if forms else _volumes(fit, factors)
@@ -84,20 +95,24 @@ def _entries(fit: Fit, terms: list[Term]) -> Iterator[Entry]:
         yield name, level, weights, {heading: totals[at] for heading, totals in volumes.items()}
 
 
-def _values(fit: Fit, column: str, most: int) -> Array:
-    """Its own values if they are few, or else its ends and round values between them."""
+def _known(fit: Fit, column: str) -> Array:
     source = fit.problem.source
     values = (source if isinstance(source, Rows) else source.sample(20_000)).numbers[column]
-    distinct = np.unique(
-        np.append(values[~np.isnan(values)], [v for k, v in fit.problem.encoding.fills.items() if k == column])
-    )
-    if len(distinct) <= most:
+    return np.where(np.isnan(values), fit.problem.encoding.fills.get(column, np.nan), values)
+
+
+def _values(fit: Fit, column: str, most: int) -> Array:
+    """Its own values if they are few. Otherwise its ends, and round values: half evenly spaced, half where rows are."""
+    if len(distinct := np.unique(values := _known(fit, column))) <= most:
         return distinct
     low, high = distinct[[0, -1]]
-    unit = 10 ** np.floor(np.log10((high - low) / most))
-    step = next(unit * size for size in (1, 2, 5, 10) if unit * size * most >= high - low)
-    between = np.arange(np.floor(low / step) + 1, np.ceil(high / step)) * step
-    return np.unique([low, *(float(f"{value:.12g}") for value in between), high])
+    shares = np.linspace(0, 1, most // 2 + 2)
+    rounded = [low, high]
+    for points in (np.unique(np.quantile(values, shares)), low + (high - low) * shares):
+        decimals = -np.floor(np.log10(np.minimum(np.diff(points)[1:], np.diff(points)[:-1]) / 2)).astype(int)
+        decimals = np.minimum(decimals, 0) if not (distinct % 1).any() else decimals
+        rounded += [round(float(point), int(places)) for point, places in zip(points[1:-1], decimals, strict=True)]
+    return np.unique(np.clip(rounded, low, high))
 
 
 def _value_text(encoding: Encoding, column: str, value: float) -> str:

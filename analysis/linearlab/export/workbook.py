@@ -39,6 +39,10 @@ def workbook(paper: Paper) -> bytes:
         styles = {name: book.add_format(style) for name, style in _STYLES.items()}
         if fit.equation.link == "log":
             per = f" It is per unit of {fit.spec.exposure}." if fit.spec.exposure else ""
+            per += f" Multiply it by exp({fit.spec.offset})." * bool(fit.spec.offset)
+            per += " A date counts days from 1970." * bool(fit.problem.encoding.dates)
+            per += " Where a level has no events, choose another reference." * fit.estimate.has_infinite
+            per += "".join(f" A missing {name} is {value:.12g}." for name, value in fit.problem.encoding.fills.items())
             _write_table(book, styles, "Relativities", _RELATIVITIES + per, relativities(fit), labels=2)
         for name in sorted(paper.sections, key=lambda name: name == "data"):
             for table in paper.sections[name]:

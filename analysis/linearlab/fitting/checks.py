@@ -111,7 +111,9 @@ def _zeros(diagnosis: Diagnostics) -> Check | None:
     if max(observed, expected) < 5:
         return None
     variances, everyone = chances * (1 - chances) * rows.counts, np.zeros(rows.size, int)
-    error = np.sqrt(diagnosis.scatter_of_sums((rows.y == 0) - chances, everyone, variances)[0, 0])
+    # Centred, or the error from clusters would grow with the very gap that it is to judge.
+    misses = (rows.y == 0) - chances - (observed - expected) / rows.counts.sum()
+    error = np.sqrt(diagnosis.scatter_of_sums(misses, everyone, variances)[0, 0])
     question, gap = "Are there as many zeros as the family expects?", abs(observed - expected)
     verdict = f"{observed:,.0f} against {expected:,.0f} expected."
     # Where nearly all rows are zeros, the same gap is weighed against the few that are not.

@@ -106,15 +106,27 @@ def _replayed(
             current[name] = relabelled(current[name], preparation.labels[name], codes_of(preparation, name))[0]
     doubts = {}
     for name in kinds.keys() & preparation.derived.keys() - given:
-        if written[name] and preparation.labels.keys() & set(ancestors_of(name, preparation)[:-1]):
+        sources = [
+            source
+            for source in ancestors_of(name, preparation)
+            if source in originals.keys() - preparation.derived.keys()
+        ]
+        is_either = np.any([_may_be_new_label(originals[s], preparation.labels[s]) for s in sources], axis=0)
+        if written[name] and is_either.any():
             own = _read(frame, {name: kinds[name]}, preparation, keep_blank)[0][name]
-            doubts[name] = _disagreements(name, own, current[name])
+            doubts[name] = _disagreements(name, own.where(is_either), current[name])
     found = {name: [each[name] for each in (notes, impossibles, doubts) if len(each.get(name, ()))] for name in kinds}
     return {name: current[name] for name in kinds}, {name: _first_of(each) for name, each in found.items() if each}
 
 
 def _is_number(name: str, preparation: Preparation) -> bool:
     return name in preparation.sources and preparation.sources[name].kind == "number"
+
+
+def _may_be_new_label(column: pd.Series, labels: Mapping[str, str]) -> np.ndarray:
+    codes, values = values_of(column)
+    given_to_others = [label for value, label in labels.items() if value != label]
+    return np.append(np.isin(values, given_to_others), False)[codes]
 
 
 def _first_of(notes: list[pd.Series]) -> pd.Series:

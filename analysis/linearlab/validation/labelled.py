@@ -15,6 +15,7 @@ from linearlab.model.new_data import NewData
 from linearlab.model.new_rows import optional_column
 from linearlab.model.outcomes import actual_classes, response_column, row_counts, unknown_labels
 from linearlab.model.record import ModelRecord
+from linearlab.preparation import conform
 from linearlab.preparation.steps import condition_on, kept_rows
 from linearlab.validation.held_out import HeldOut, group_codes, probabilities_of, require_two_classes
 
@@ -28,6 +29,8 @@ def labelled_scores(model: ModelRecord, data: NewData, group: str | None = None)
     model, cells, name = data.reader(model), data.cells, model.response.column
     scored = prediction.predict(model, prediction.read(model, cells), intervals=False)
     if (column := response_column(model, cells)) is None:
+        if name in cells:  # It is there but cannot be read, and this says why.
+            conform(cells, {name: "label"}, model.preparation)
         raise InputError(f"'{data.name}' has no column '{name}', so the flags cannot be judged. Add the outcomes.")
     scores, counts = scored["probability"].to_numpy(), row_counts(model, cells)
     if (counts % 1).any():
