@@ -31,10 +31,10 @@ def checked(chosen: Preparation, parts: Sequence[Evidence]) -> list[Finding]:
     """Raises what the whole table would."""
     if not (filled := [rows for rows, _ in parts if not rows.empty]):
         return []
-    rows = pd.concat(filled, ignore_index=True)
-    table = with_steps(Table(rows), _extending(chosen))
+    steps = _extending(chosen).model_copy(update={"pooled": chosen.pooled})
+    table = with_steps(Table(pd.concat(filled, ignore_index=True)), steps)
     for text in chosen.where:
-        condition_on(with_steps(Table(rows), _extending(chosen).model_copy(update={"pooled": chosen.pooled})), text)
+        condition_on(table, text)
     impossible = sum((Counter(counts) for _, counts in parts), Counter())
     return [
         *(finding for finding in table.findings if finding.code == "labels_unmatched"),

@@ -32,24 +32,19 @@ _FORMATS = {"AIC": "{:,.1f}", "Rows": "{:,}"}
 
 def comparison_panel(page: str, fit: Fit) -> None:
     offer_pin(page, fit.spec)
-    pins = pins_of(page)
-    pinned = {
-        letter: fit if spec.is_same_model(fit.spec) else refitted(fit.table, spec) for letter, spec in pins.items()
-    }
-    compared = {
-        letter: other for letter, other in pinned.items() if isinstance(other, Fit) and are_comparable(fit, other)
-    }
-    compared |= {} if any(map(fit.spec.is_same_model, pins.values())) else {"Current": fit}
+    pins, models = pins_of(page), side_models(page, fit)
+    compared = {name: other for name, other in models.items() if other is fit or are_comparable(fit, other)}
     with explained_errors():
         _show_comparison(fit, list(compared), list(compared.values()))
-    if len(models := side_models(page, fit)) > 1:
+    if len(models) > 1:
         st.subheader("Side by side", anchor=False)
         st.markdown(" · ".join(f"Model {number} is **{name}**" for number, name in enumerate(models, 1)))
         key = ("side by side", *(each.spec for each in models.values()))
         show_report_table(about(fit, key, lambda: of_models(list(models.values()))), with_title=False)
-    for letter, other in pinned.items():
+    for letter, spec in pins.items():
+        other = models.get(letter) or refitted(fit.table, spec)
         left_out = "" if letter in compared else "it has another response, event or weights."
-        show_pin(page, letter, other, pins[letter].is_same_model(fit.spec), left_out)
+        show_pin(page, letter, other, spec.is_same_model(fit.spec), left_out)
 
 
 def _show_comparison(fit: Fit, names: list[str], fits: list[Fit]) -> None:
